@@ -17,11 +17,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 
 models: $(VENV)/.installed
-	$(BIN)/python -m leafapp.shipping models $(DATA)
+	$(BIN)/python -m shipping models $(DATA)
 
 finder: $(VENV)/.installed
 	$(BIN)/python -m pip install -e ".[finder]"
-	$(BIN)/python -m leafapp.shipping finder $(DATA)
+	$(BIN)/python -m shipping finder $(DATA)
 
 $(VENV)/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Leafapp needs Python 3.11 or later.')"

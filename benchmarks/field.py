@@ -14,14 +14,14 @@ from leafapp.model.analysis import Analysis
 from leafapp.model.figures import tally
 from leafapp.model.identification import Answer, judge
 from leafapp.model.model import Model
+from leafapp.parallel import in_order
 from leafapp.photos.reading import upright_size
 from leafapp.records import Share
-from leafapp.runtime import in_order
 from leafapp.segmentation import masks
-from leafapp.shipping import sets, studies
 from leafapp.training import folds
 from leafapp.training.evaluation import held_out_answers, tally_answers
 from leafapp.training.learning import Learner
+from shipping import sets, studies
 
 Rows = Iterator[Sequence[object]]
 

@@ -17,12 +17,13 @@ from benchmarks.common import arguments, table
 from leafapp.model.analysis import Analysis
 from leafapp.model.identification import Answer, judge
 from leafapp.model.model import Model
+from leafapp.parallel import in_order
 from leafapp.photos import drawing, samples
-from leafapp.photos.reading import WORKING_SIDE, encode, resize
+from leafapp.photos.reading import WORKING_SIDE
+from leafapp.pixels import encode, resize
 from leafapp.records import Share
-from leafapp.runtime import in_order
-from leafapp.shipping import sets
 from leafapp.ui.page import ASSETS
+from shipping import sets
 
 PHONES = 20
 ROUNDS = 15

@@ -11,14 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import arguments, table
 from leafapp.arrays import Array
-from leafapp.backbone import running
 from leafapp.features import leaf
 from leafapp.methods import METHODS, PaperSettings
-from leafapp.runtime import in_order
-from leafapp.shipping import sets, studies
+from leafapp.networks import backbone
+from leafapp.parallel import in_order
 from leafapp.training import folds
 from leafapp.training.describing import Study
 from leafapp.training.learning import Learner
+from shipping import sets, studies
 
 DRAWS = 20
 Guesser = Callable[[Array, Array], Array]  # training flags and test flags to a guess per test photo
@@ -30,7 +30,7 @@ SUBSETS = (("wavelets",), ("shape",), ("embedding",), ("embedding", "wavelets"),
 @studies.memory.cache
 def whole_photo_embeddings(files: list[Path]) -> Array:
     def embed(file: Path) -> Array:
-        tokens = running.tokens(sets.read(file))[-1]
+        tokens = backbone.tokens(sets.read(file))[-1]
         return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])
 
     return np.array(list(in_order(embed, files)))

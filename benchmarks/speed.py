@@ -17,14 +17,13 @@ from threadpoolctl import threadpool_limits
 
 import leafapp
 from benchmarks.common import arguments, table
-from leafapp import runtime
-from leafapp.backbone import graph, store
 from leafapp.features import paper_shape, wavelet
 from leafapp.methods import Method
 from leafapp.model.analysis import Analysis
 from leafapp.model.identification import judge
+from leafapp.networks import dinov2_graph, runtime, store
 from leafapp.photos import drawing, samples
-from leafapp.photos.reading import encode, resize
+from leafapp.pixels import encode, resize
 
 Rows = Iterator[Sequence[object]]
 REPEATS = 15
@@ -55,7 +54,7 @@ def medians(tasks: dict[str, Callable[[], object]]) -> dict[str, float]:
 
 def one_photo() -> None:
     model, plain = leafapp.load_model("tropical"), phone_photo()
-    float32 = runtime.session(graph.build(load_file(store.weights_file())).SerializeToString())
+    float32 = runtime.session(dinov2_graph.build(load_file(store.weights_file())).SerializeToString())
     settings, state = model.settings, dict[str, Analysis]()
 
     def decode() -> Image.Image:
@@ -64,7 +63,7 @@ def one_photo() -> None:
     def identify(data: bytes, method: Method) -> object:
         return judge(model, method, [Analysis(data)], "")
 
-    pixels = graph.as_input(np.array(decode().resize((graph.SIDE, graph.SIDE))))
+    pixels = dinov2_graph.as_input(np.array(decode().resize((dinov2_graph.SIDE, dinov2_graph.SIDE))))
     times = medians(
         {
             "baseline: full decode and one float32 pass": lambda: (decode(), float32.run(None, {"pixels": pixels})),

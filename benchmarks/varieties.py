@@ -13,15 +13,15 @@ from benchmarks.common import arguments, table
 from leafapp.arrays import Array, Rgb
 from leafapp.methods import PaperSettings
 from leafapp.model.analysis import Analysis
-from leafapp.photos.reading import encode, resize
+from leafapp.parallel import in_order
+from leafapp.pixels import encode, resize
 from leafapp.records import Share
-from leafapp.runtime import in_order
 from leafapp.segmentation import plain
-from leafapp.shipping import sets, studies
-from leafapp.shipping.pasting import as_sprite, paste
 from leafapp.training import folds
 from leafapp.training.describing import Study
 from leafapp.training.learning import Learner
+from shipping import sets, studies
+from shipping.pasting import as_sprite, paste
 
 Rows = Iterator[Sequence[object]]
 DRAWS = 10

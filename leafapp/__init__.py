@@ -4,25 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from leafapp.api.identifying import identify, load_model
-    from leafapp.api.measuring import measure
-    from leafapp.api.serving import serve
-    from leafapp.api.studying import evaluate, sweep, train
     from leafapp.errors import LeafappError
     from leafapp.methods import PaperSettings
+    from leafapp.service.identifying import identify, load_model
+    from leafapp.service.measuring import measure
+    from leafapp.service.serving import serve
+    from leafapp.service.studying import evaluate, sweep, train
 
 __all__ = ["LeafappError", "PaperSettings", "evaluate", "identify", "load_model", "measure", "serve", "sweep", "train"]
 __version__ = "0.1.0"
 
 # Imported on first use, so that `leafapp --help` loads no heavy library.
 _HOMES = {
-    "identify": "api.identifying",
-    "load_model": "api.identifying",
-    "measure": "api.measuring",
-    "serve": "api.serving",
-    "train": "api.studying",
-    "evaluate": "api.studying",
-    "sweep": "api.studying",
+    "identify": "service.identifying",
+    "load_model": "service.identifying",
+    "measure": "service.measuring",
+    "serve": "service.serving",
+    "train": "service.studying",
+    "evaluate": "service.studying",
+    "sweep": "service.studying",
     "LeafappError": "errors",
     "PaperSettings": "methods",
 }

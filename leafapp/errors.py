@@ -1,12 +1,16 @@
 """Failures that a user can act on. Each is a catalogue message, so it can be told in any language."""
 
+from typing import Self
+
 from leafapp.messages import say
 
 
 class LeafappError(Exception):
-    """A message key and the values that fill it. `str()` gives the English text."""
+    """A message key and the values that fill it. `str()` gives the English text. As such, it is a wrong call."""
 
-    def __init__(self, key: str, **values: object) -> None:
+    exit_status = 2
+
+    def __init__(self, key: str, /, **values: object) -> None:
         super().__init__(key)
         self.key = key
         self.values = values
@@ -14,12 +18,18 @@ class LeafappError(Exception):
     def tell(self, language: str) -> str:
         return say(self.key, language, **self.values)
 
+    def detached(self) -> Self:
+        """A copy to keep: the traceback of a raised error holds on to the photos."""
+        return type(self)(self.key, **self.values)
+
     def __str__(self) -> str:
         return self.tell("en")
 
 
-class PhotoError(LeafappError):
-    """A file cannot be read as a photo."""
+class FileError(LeafappError):
+    """The call was fine, and some file could not be read or written."""
+
+    exit_status = 1
 
 
 class PhotoSetError(LeafappError):
@@ -27,12 +37,28 @@ class PhotoSetError(LeafappError):
 
 
 class ModelError(LeafappError):
-    """A model cannot be found, opened or used as asked."""
-
-
-class BackboneError(LeafappError):
-    """The DINOv2 weights cannot be had."""
+    """A model cannot be found, or used as asked."""
 
 
 class OutputError(LeafappError):
-    """A result cannot be written where it was asked for."""
+    """A result may not be written where it was asked for."""
+
+
+class PhotoError(FileError):
+    """A file cannot be read as a photo."""
+
+
+class ArchiveError(FileError, PhotoSetError):
+    """A zip cannot be read."""
+
+
+class ModelFileError(FileError, ModelError):
+    """A model file is damaged, too large or too new."""
+
+
+class WriteError(FileError, OutputError):
+    """Writing failed."""
+
+
+class NetworkError(FileError):
+    """The weights of a pretrained network cannot be had."""

@@ -4,7 +4,7 @@ import os
 import uuid
 from pathlib import Path
 
-from leafapp.errors import OutputError
+from leafapp.errors import OutputError, WriteError
 
 
 def check_free(path: Path, overwrite: bool) -> None:
@@ -29,4 +29,4 @@ def save(path: Path, data: bytes, *, overwrite: bool = False) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise OutputError("error.output_failed", path=path, reason=error.strerror) from error
+        raise WriteError("error.output_failed", path=path, reason=error.strerror) from error

@@ -3,9 +3,9 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 import leafapp
-from leafapp.backbone import store
 from leafapp.cli.commands import app
-from leafapp.errors import BackboneError
+from leafapp.errors import NetworkError
+from leafapp.networks import store
 from tests.helpers import drawn_files, lacking, write
 
 settings.register_profile(
@@ -24,10 +24,10 @@ def _no_user_settings(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def backbone():
+def with_backbone():
     try:
         return store.graph_file()
-    except BackboneError as error:
+    except NetworkError as error:
         return lacking(f"the backbone cannot be had: {error}")
 
 

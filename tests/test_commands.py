@@ -12,9 +12,9 @@ from PIL import Image
 
 import leafapp
 from leafapp import saving
-from leafapp.api import serving
-from leafapp.runtime import in_order
+from leafapp.parallel import in_order
 from leafapp.segmentation.masks import iou
+from leafapp.service import serving
 from tests import odd_files
 from tests.helpers import KINDS, drawn_files, saved, unseen, write, zipped
 
@@ -34,7 +34,7 @@ def test_help_loads_no_heavy_library():
     assert not loaded & {"numpy", "cv2", "onnxruntime", "sklearn", "streamlit", "plotly", "scipy", "PIL"}
 
 
-def test_files_that_people_bring(tmp_path, run, backbone):
+def test_files_that_people_bring(tmp_path, run, with_backbone):
     good = odd_files.colour_files() | {"clear.png": odd_files.transparent(), "huge.jpg": odd_files.huge()}
     broken = odd_files.broken_files()
     others = {"wall.png": saved(Image.new("RGB", (400, 300), "tan")), "readme.txt": b"notes", ".DS_Store": b""}

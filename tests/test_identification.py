@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import leafapp
-from leafapp.backbone import running
 from leafapp.classifiers.calibration import Calibration
 from leafapp.methods import METHODS
 from leafapp.model.analysis import Analysis
 from leafapp.model.identification import judge, percent
+from leafapp.networks import backbone
 from leafapp.photos.drawing import draw
 from leafapp.segmentation import learned
 from leafapp.segmentation.found import Found
@@ -29,7 +29,7 @@ def answer(model, *photos, method="classic"):
 @pytest.mark.parametrize("method", ["classic", "hybrid"])
 def test_an_unseen_drawing_is_named(practice, kind, method, request):
     if method == "hybrid":
-        request.getfixturevalue("backbone")
+        request.getfixturevalue("with_backbone")
     result = answer(practice, unseen(kind), method=method)
     chances = [each.probability for each in result.candidates]
     assert (result.verdict, result.label, len(chances)) == ("identified", kind, 3)
@@ -43,9 +43,9 @@ def test_methods_without_the_finder_abstain_on_a_busy_background(practice, metho
     assert (result.verdict, result.label, result.advice) == ("unsure", None, ("not_plain",))
 
 
-def test_hybrid_names_a_leaf_on_a_floor_in_at_most_three_passes(practice, backbone, monkeypatch):
-    passes, tokens = [], running.tokens
-    monkeypatch.setattr(running, "tokens", lambda picture: passes.append(1) or tokens(picture))
+def test_hybrid_names_a_leaf_on_a_floor_in_at_most_three_passes(practice, with_backbone, monkeypatch):
+    passes, tokens = [], backbone.tokens
+    monkeypatch.setattr(backbone, "tokens", lambda picture: passes.append(1) or tokens(picture))
     analysis = Analysis(saved(on_floor(draw("Drawn lobed", 71))))
     assert judge(practice, "hybrid", [analysis], "").label == "Drawn lobed"
     first = len(passes)
@@ -54,7 +54,7 @@ def test_hybrid_names_a_leaf_on_a_floor_in_at_most_three_passes(practice, backbo
 
 
 @pytest.mark.parametrize("model", ["tropical", "grapevine", "practice"])
-def test_a_red_square_gets_no_name_from_any_method(model, backbone):
+def test_a_red_square_gets_no_name_from_any_method(model, with_backbone):
     square = cv2.rectangle(np.full((500, 500, 3), 240, np.uint8), (120, 120), (380, 380), (200, 30, 30), -1)
     assert [answer(leafapp.load_model(model), square, method=method).label for method in METHODS] == [None] * 4
 
@@ -98,7 +98,7 @@ def test_advice_comes_from_the_photo(flaw, spoil):
     assert flaw in Analysis(saved(spoil(photo))).flaws("classic")
 
 
-def test_a_small_leaf_among_others_on_a_busy_ground_is_not_named(practice, backbone, monkeypatch):
+def test_a_small_leaf_among_others_on_a_busy_ground_is_not_named(practice, with_backbone, monkeypatch):
     leaf = draw("Drawn lobed", 71)
     monkeypatch.setattr(Calibration, "probabilities", lambda *_: np.array([[0.99, 0.0, 0.0, 0.0]]))
     verdicts = []
@@ -109,7 +109,7 @@ def test_a_small_leaf_among_others_on_a_busy_ground_is_not_named(practice, backb
     assert verdicts == ["unsure", "identified", "identified", "identified"]
 
 
-def test_a_doubtful_leaf_on_a_floor_is_asked_for_on_paper(practice, backbone, monkeypatch):
+def test_a_doubtful_leaf_on_a_floor_is_asked_for_on_paper(practice, with_backbone, monkeypatch):
     leaf = draw("Drawn lobed", 71)
     monkeypatch.setattr(Calibration, "probabilities", lambda *_: np.array([[0.5, 0.4, 0.0, 0.0]]))
     assert answer(practice, on_floor(leaf), method="hybrid").advice == ("on_paper", "turn_over")

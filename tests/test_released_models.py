@@ -19,7 +19,7 @@ EMBEDDING = slice(95, None)
 @pytest.fixture(params=METHODS)
 def method(request):
     if request.param == "hybrid":
-        request.getfixturevalue("backbone")
+        request.getfixturevalue("with_backbone")
     return request.param
 
 

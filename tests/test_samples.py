@@ -47,7 +47,7 @@ def test_the_listed_samples_are_the_pinned_files(monkeypatch):
 
 
 @needs_shared
-@pytest.mark.usefixtures("backbone")
+@pytest.mark.usefixtures("with_backbone")
 @pytest.mark.parametrize("model", ["tropical", "grapevine"])
 def test_shipped_models_name_real_samples(model):
     files = sorted((SHARED / "samples").glob(f"{model}_*"))

@@ -59,7 +59,7 @@ def test_a_cut_out_does_not_depend_on_turn_or_distance():
     assert masks.iou(cut_out(leaf.photo, leaf.mask).mask, cut_out(photo, mask > 0).mask) > 0.96
 
 
-@pytest.mark.usefixtures("backbone")
+@pytest.mark.usefixtures("with_backbone")
 class TestLearnedFinder:
     @pytest.mark.parametrize("kind", KINDS)
     def test_on_a_floor(self, kind):

@@ -9,8 +9,8 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from leafapp import runtime
 from leafapp.arrays import Array
+from leafapp.networks import runtime
 
 if TYPE_CHECKING:
     from sklearn.neural_network import MLPClassifier

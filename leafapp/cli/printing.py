@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import TypeVar
 
-from leafapp.api.measuring import Measured
 from leafapp.messages import say
 from leafapp.model.identification import Answer, percent
 from leafapp.model.model import Model
+from leafapp.service.measuring import Measured
 from leafapp.tables import csv_line
 
 Result = TypeVar("Result", Answer, Measured)

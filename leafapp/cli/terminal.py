@@ -10,12 +10,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from leafapp.errors import LeafappError
+from leafapp.errors import LeafappError, NetworkError
 from leafapp.messages import say
 from leafapp.progress import Progress
-
-# Exit status 1: the call was fine, and some file could not be read or written. Any other failure is a wrong call, 2.
-_FILE_FAULTS = ("backbone", "zip_", "model_damaged", "model_newer", "model_bytes", "output_failed")
 
 
 class _Warnings(logging.Handler):
@@ -50,9 +47,9 @@ def reporting(streaming: bool = False) -> Iterator[Progress]:
         with display:
             yield progress
     except LeafappError as error:
-        advice = f" {say('error.backbone_advice')}" if error.key.startswith("error.backbone") else ""
+        advice = f" {say('error.backbone_advice')}" if isinstance(error, NetworkError) else ""
         print(f"leafapp: {error}{advice}", file=sys.stderr)
-        raise typer.Exit(1 if error.key.removeprefix("error.").startswith(_FILE_FAULTS) else 2) from None
+        raise typer.Exit(error.exit_status) from None
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(0) from None

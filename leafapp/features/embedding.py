@@ -3,11 +3,11 @@
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.backbone import graph, running
-from leafapp.photos.reading import resize
+from leafapp.networks import backbone, dinov2_graph
+from leafapp.pixels import resize
 from leafapp.segmentation.cutout import SIDE, Cutout
 
-WIDTH = 4 * graph.WIDTH
+WIDTH = 4 * dinov2_graph.WIDTH
 
 
 def embed(cutout: Cutout) -> Array:
@@ -19,8 +19,8 @@ def embed(cutout: Cutout) -> Array:
     width_share = min(1.0, float(cutout.mask.any(axis=0).sum() / cutout.mask.any(axis=1).sum()))
     margin = int(SIDE / 2 * (1 - width_share**0.5))
     columns = slice(margin, SIDE - margin)
-    tokens = running.tokens(cutout.picture[:, columns])[-2:]
-    cover = resize(cutout.mask[:, columns].astype(np.float32), graph.GRID, graph.GRID).ravel() + 1e-9
+    tokens = backbone.tokens(cutout.picture[:, columns])[-2:]
+    cover = resize(cutout.mask[:, columns].astype(np.float32), dinov2_graph.GRID, dinov2_graph.GRID).ravel() + 1e-9
     cover /= cover.sum()
     mean = cover @ tokens[:, 1:]
     spread = np.sqrt(cover @ np.square(tokens[:, 1:] - mean[:, None]))

@@ -8,7 +8,7 @@ import numpy as np
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.features.shape import Axes, axes
 from leafapp.methods import Channel
-from leafapp.photos.reading import resize
+from leafapp.pixels import resize
 from leafapp.segmentation import masks
 
 SIDE = 500  # area and perimeter are in pixels, so every photo gets this long side

@@ -1,18 +1,22 @@
-"""The message catalogue: one TOML file per language, beside this file."""
+"""The message catalogue: a folder per language beside this file, and in it a TOML file per topic."""
 
 import tomllib
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-LANGUAGES = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+LANGUAGES = tuple(sorted({path.parent.name for path in FOLDER.glob("*/*.toml")}))
 
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
-    """Every message of a language, keyed `section.name`."""
-    sections = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
-    return {f"{section}.{name}": text for section, texts in sections.items() for name, text in texts.items()}
+    """Every message of a language, keyed `section.name`. A section may be spread over several topics."""
+    return {
+        f"{section}.{name}": text
+        for path in sorted((FOLDER / language).glob("*.toml"))
+        for section, texts in tomllib.loads(path.read_text(encoding="utf-8")).items()
+        for name, text in texts.items()
+    }
 
 
 def say(key: str, language: str = "en", /, **values: object) -> str:

@@ -62,7 +62,7 @@ class Analysis:
 
     def quality(self, method: Method) -> Quality:
         found = self._leaf(method)
-        return self._once(("quality", id(found.mask)), lambda: assess(self.photo, found))
+        return self._once(("quality", id(found.mask)), lambda: assess(self.photo, found.mask))
 
     def can_be_trusted(self, method: Method) -> bool:
         """Whether the photo is of the sort that the method's confidence was calibrated on."""

@@ -21,7 +21,7 @@ from leafapp import features, limits
 from leafapp.archives import ZIP_FAULTS, TooManyMembersError, open_archive, read_member
 from leafapp.arrays import Array
 from leafapp.classifiers.network import Network
-from leafapp.errors import ModelError
+from leafapp.errors import ModelFileError
 from leafapp.features import leaf, shape, wavelet
 from leafapp.methods import METHODS, PAPERS, Method
 from leafapp.model import specimen
@@ -75,7 +75,7 @@ def dumps(model: Model) -> bytes:
     members[_MANIFEST] = model.manifest.model_copy(update={"leaves": leaves}).model_dump_json().encode()
     members[_ARRAYS] = safetensors.save({name: np.ascontiguousarray(values) for name, values in arrays.items()})
     if sum(map(len, members.values())) > limits.MODEL_BYTES or len(members[_MANIFEST]) > _MANIFEST_BYTES:
-        raise ModelError("error.model_bytes", name=model.name, limit=limits.MODEL_BYTES // limits.MB)
+        raise ModelFileError("error.model_bytes", name=model.name, limit=limits.MODEL_BYTES // limits.MB)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in sorted(members.items()):
@@ -92,7 +92,7 @@ def loads(data: bytes, file_name: str, limit: int = limits.MODEL_BYTES) -> Model
 
 
 def _open(source: Path | bytes, size: int, file_name: str, limit: int) -> Model:
-    too_large = ModelError("error.model_bytes", name=file_name, limit=limit // limits.MB)
+    too_large = ModelFileError("error.model_bytes", name=file_name, limit=limit // limits.MB)
     if size > limit:
         raise too_large
     try:
@@ -102,15 +102,15 @@ def _open(source: Path | bytes, size: int, file_name: str, limit: int) -> Model:
         _require(archive.getinfo(_MANIFEST).file_size <= _MANIFEST_BYTES)
         members = {member.filename: read_member(archive, member) for member in archive.filelist}
         if json.loads(members[_MANIFEST])["format_version"] > FORMAT_VERSION:
-            raise ModelError("error.model_newer", name=file_name)
+            raise ModelFileError("error.model_newer", name=file_name)
         manifest = Manifest.model_validate_json(members[_MANIFEST])
         if manifest.feature_version > features.VERSION:
-            raise ModelError("error.model_newer", name=file_name)
+            raise ModelFileError("error.model_newer", name=file_name)
         return _assemble(Path(file_name).stem, manifest, members)
     except TooManyMembersError as error:
         raise too_large from error
     except _DAMAGE as error:
-        raise ModelError("error.model_damaged", name=file_name) from error
+        raise ModelFileError("error.model_damaged", name=file_name) from error
 
 
 def _require(condition: object) -> None:

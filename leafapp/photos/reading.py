@@ -11,8 +11,9 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from leafapp import limits
-from leafapp.arrays import Array, Rgb
+from leafapp.arrays import Rgb
 from leafapp.errors import PhotoError
+from leafapp.pixels import shrink
 
 WORKING_SIDE = 960  # just under a quarter of a 12-megapixel photo, a size that JPEG decodes to directly
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif", ".tif", ".tiff")
@@ -101,24 +102,3 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         except ImageCms.PyCMSError:
             pass  # editors leave profiles that no longer fit the pixels; browsers show those as sRGB, and so do we
     return image.convert("RGB")
-
-
-def shrink(picture: Array, side: int) -> Array:
-    """The picture with its long side at most `side`. It is never enlarged."""
-    height, width = picture.shape[:2]
-    scale = side / max(height, width)
-    if scale >= 1:
-        return picture
-    return resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
-
-
-def resize(picture: Array, width: int, height: int) -> Array:
-    smaller = min(width / picture.shape[1], height / picture.shape[0]) < 0.75  # averaging is slow, and needed only then
-    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
-
-
-def encode(picture: Array, kind: str = "JPEG", quality: int = 85) -> bytes:
-    """An array as a picture file, with no metadata."""
-    buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, kind, quality=quality)
-    return buffer.getvalue()

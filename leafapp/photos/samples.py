@@ -10,8 +10,8 @@ import pooch
 
 from leafapp.errors import PhotoError
 from leafapp.photos import drawing
-from leafapp.photos.reading import encode
 from leafapp.photos.sets import PhotoFile, on_disk
+from leafapp.pixels import encode
 from leafapp.places import cache_folder
 
 _UNSEEN_SEED = 1000  # past every seed that trains `practice`

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from leafapp import limits
 from leafapp.archives import ZIP_FAULTS, TooManyMembersError, open_archive, read_member
-from leafapp.errors import PhotoError, PhotoSetError
+from leafapp.errors import ArchiveError, PhotoError, PhotoSetError
 from leafapp.photos.reading import SUFFIXES, check_size
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
@@ -90,15 +90,15 @@ def open_set(path: Path) -> LabelledSet:
 
 def open_zip(source: Path | bytes, name: str) -> LabelledSet:
     """The classes in a zip. Members are read into memory when asked for, and never written anywhere."""
-    too_large = PhotoSetError("error.zip_bytes", name=name, limit=limits.ZIP_BYTES // limits.MB)
+    too_large = ArchiveError("error.zip_bytes", name=name, limit=limits.ZIP_BYTES // limits.MB)
     if (len(source) if isinstance(source, bytes) else source.stat().st_size) > limits.ZIP_BYTES:
         raise too_large
     try:
         archive = open_archive(source, limits.ZIP_MEMBERS)
     except ZIP_FAULTS as error:
-        raise PhotoSetError("error.zip_damaged", name=name) from error
+        raise ArchiveError("error.zip_damaged", name=name) from error
     except TooManyMembersError as error:
-        raise PhotoSetError("error.zip_members", name=name, limit=limits.ZIP_MEMBERS) from error
+        raise ArchiveError("error.zip_members", name=name, limit=limits.ZIP_MEMBERS) from error
     if sum(member.file_size for member in archive.filelist) > limits.ZIP_BYTES:
         raise too_large
     files = []

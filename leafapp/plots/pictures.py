@@ -8,7 +8,7 @@ import numpy as np
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.features import paper_shape, shape, wavelet
 from leafapp.methods import PaperSettings
-from leafapp.photos.reading import encode, resize, shrink
+from leafapp.pixels import encode, resize, shrink
 from leafapp.segmentation import masks
 from leafapp.segmentation.cutout import Cutout
 

@@ -8,10 +8,9 @@ import numpy as np
 import onnxruntime
 from scipy.special import expit
 
-from leafapp import runtime
 from leafapp.arrays import Array, Mask, Rgb
-from leafapp.backbone import running
-from leafapp.photos.reading import resize, shrink
+from leafapp.networks import backbone, runtime
+from leafapp.pixels import resize, shrink
 from leafapp.places import SHIPPED_MODELS
 from leafapp.segmentation import edges, masks
 from leafapp.segmentation.found import Found
@@ -39,7 +38,7 @@ def _head() -> onnxruntime.InferenceSession:
 
 
 def head_inputs(picture: Rgb) -> dict[str, Array]:
-    tokens = running.tokens(picture)
+    tokens = backbone.tokens(picture)
     small = resize(picture, MAP_SIDE, MAP_SIDE).astype(np.float32) / 64 - 2
     return {
         "tokens": np.concatenate([tokens[tap] for tap in HEAD_TAPS], axis=1)[None],

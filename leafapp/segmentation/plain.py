@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
-from leafapp.photos.reading import shrink
+from leafapp.pixels import shrink
 from leafapp.segmentation import masks
 from leafapp.segmentation.found import Found
 

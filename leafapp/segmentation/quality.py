@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafapp.arrays import Rgb
-from leafapp.photos.reading import shrink
+from leafapp.arrays import Mask, Rgb
+from leafapp.pixels import shrink
 from leafapp.segmentation import masks
-from leafapp.segmentation.found import Found
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,11 @@ class Quality:
         return self.brightness < 14 or self.extent < 56 or self.sharpness < 0.07
 
 
-def assess(photo: Rgb, found: Found) -> Quality:
-    extent = max(found.mask[masks.around(found.mask)].shape)
-    window = masks.around(found.mask, 0.04)
+def assess(photo: Rgb, mask: Mask) -> Quality:
+    extent = max(mask[masks.around(mask)].shape)
+    window = masks.around(mask, 0.04)
     crop = shrink(photo[window], 320)
-    leaf = masks.scaled(found.mask[window], *crop.shape[1::-1])
+    leaf = masks.scaled(mask[window], *crop.shape[1::-1])
     leaf = leaf if leaf.any() else ~leaf
     near, grey = masks.grow(leaf, 2), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     sharp, soft = (

@@ -19,9 +19,9 @@ from leafapp.model.figures import first_choice, tally
 from leafapp.model.manifest import ClassInfo, Manifest, MethodRecord
 from leafapp.model.model import Model
 from leafapp.model.specimen import Specimen
+from leafapp.parallel import in_order
 from leafapp.progress import Progress, counted, silent
 from leafapp.records import Share
-from leafapp.runtime import in_order
 from leafapp.training import folds
 from leafapp.training.describing import Study, describe_all
 from leafapp.training.learning import Learner

@@ -10,8 +10,8 @@ from leafapp.features import leaf, outline, shape
 from leafapp.methods import METHODS, Method
 from leafapp.model.atlas import OUTLINE_POINTS
 from leafapp.model.specimen import Specimen, unpack
+from leafapp.parallel import in_order
 from leafapp.progress import Progress, counted, silent
-from leafapp.runtime import in_order
 from leafapp.training.changes import changed_cutout
 from leafapp.training.intake import seed_of
 

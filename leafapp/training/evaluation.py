@@ -13,10 +13,10 @@ from leafapp.model.analysis import Analysis
 from leafapp.model.figures import Figures, tally
 from leafapp.model.identification import Answer, judge
 from leafapp.model.model import Model
+from leafapp.parallel import in_order
 from leafapp.photos.sets import LabelledSet, PhotoFile
 from leafapp.progress import Progress, counted, silent
 from leafapp.records import Share
-from leafapp.runtime import in_order
 from leafapp.training import folds, intake
 from leafapp.training.describing import Study
 from leafapp.training.intake import LeftOut, Print

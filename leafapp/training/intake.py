@@ -16,10 +16,10 @@ from leafapp.messages import say
 from leafapp.methods import PAPERS, Method, PaperSettings
 from leafapp.model.analysis import Analysis, digest, paper_features, paper_width
 from leafapp.model.specimen import BACKDROP_SIZE, FINGERPRINT_SIDE, PAPER_ROWS, Specimen, pack
-from leafapp.photos.reading import resize, shrink
+from leafapp.parallel import in_order
 from leafapp.photos.sets import LabelledSet, PhotoFile, check_distinct, is_other_file
+from leafapp.pixels import resize, shrink
 from leafapp.progress import Progress, counted, silent
-from leafapp.runtime import in_order
 from leafapp.segmentation import masks
 from leafapp.training.changes import changed_photo
 

@@ -11,10 +11,10 @@ from leafapp.errors import PhotoError
 from leafapp.features import wavelet
 from leafapp.messages import say
 from leafapp.methods import PaperSettings
+from leafapp.parallel import in_order
 from leafapp.photos.reading import read_photo
 from leafapp.photos.sets import LabelledSet, PhotoFile
 from leafapp.progress import Progress, counted
-from leafapp.runtime import in_order
 from leafapp.training import folds, intake
 from leafapp.training.fitting import lvq1, unit_range
 from leafapp.training.intake import LeftOut, Print

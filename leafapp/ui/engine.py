@@ -11,7 +11,6 @@ from joblib import cpu_count
 from tqdm import tqdm
 
 from leafapp import limits
-from leafapp.backbone import store
 from leafapp.errors import LeafappError
 from leafapp.methods import Method
 from leafapp.model import library
@@ -19,8 +18,9 @@ from leafapp.model.analysis import Analysis, digest
 from leafapp.model.identification import judge
 from leafapp.model.model import Model
 from leafapp.model.specimen import unpack
+from leafapp.networks import store
 from leafapp.photos import drawing
-from leafapp.photos.reading import encode
+from leafapp.pixels import encode
 from leafapp.plots.pictures import as_uri
 
 T = TypeVar("T")

@@ -22,7 +22,7 @@ def published(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(browser, backbone, published):
+def server(browser, with_backbone, published):
     with serving(LEAFAPP_MODELS=str(published), LEAFAPP_SAMPLES=str(SHARED / "samples")) as running:
         yield running
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from leafapp import limits
-from leafapp.api.batches import Entry, Place, each_photo, entries
-from leafapp.backbone import store
 from leafapp.errors import PhotoError, PhotoSetError
 from leafapp.methods import Method
 from leafapp.model import library
 from leafapp.model.analysis import Analysis
 from leafapp.model.identification import Answer, failed, judge
 from leafapp.model.model import Model
+from leafapp.networks import store
 from leafapp.progress import Progress, silent
+from leafapp.service.batches import Entry, Place, each_photo, entries
 
 
 def load_model(model: Model | Place | None = None) -> Model:

@@ -1,4 +1,4 @@
-"""`python -m leafapp.shipping models|finder DATA`."""
+"""`python -m shipping models|finder DATA`."""
 
 import csv
 from dataclasses import replace
@@ -14,8 +14,8 @@ from leafapp.model import library
 from leafapp.model.manifest import ClassInfo
 from leafapp.places import SHIPPED_MODELS
 from leafapp.saving import save
-from leafapp.shipping import studies
 from leafapp.training.building import fit_model
+from shipping import studies
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 
@@ -54,7 +54,7 @@ def models(data: Path, only: list[str] | None = None) -> None:
 @app.command()
 def finder(data: Path) -> None:
     """Train the leaf finder. Rebuild the models after it."""
-    from leafapp.shipping import finder as training
+    from shipping import finder as training
 
     save(SHIPPED_MODELS / "finder.onnx", training.fit(training.examples(data)), overwrite=True)
 

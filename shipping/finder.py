@@ -10,11 +10,11 @@ from torch import nn
 from torch.nn import functional
 
 from leafapp.arrays import Array
-from leafapp.backbone.graph import GRID, WIDTH
-from leafapp.photos.reading import resize
-from leafapp.runtime import in_order
+from leafapp.networks.dinov2_graph import GRID, WIDTH
+from leafapp.parallel import in_order
+from leafapp.pixels import resize
 from leafapp.segmentation.learned import HEAD_TAPS, MAP_SIDE, head_inputs
-from leafapp.shipping.scenes import Stage
+from shipping.scenes import Stage
 
 SCENES = 6000
 EPOCHS = 7

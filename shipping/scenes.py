@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
+from leafapp.parallel import in_order
 from leafapp.photos import drawing
-from leafapp.photos.reading import resize
-from leafapp.runtime import in_order
+from leafapp.pixels import resize
 from leafapp.segmentation import masks, plain
-from leafapp.shipping import sets
-from leafapp.shipping.pasting import as_sprite, paste, random_crop
+from shipping import sets
+from shipping.pasting import as_sprite, paste, random_crop
 
 SIDE = 288
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from leafapp.errors import BackboneError
+from leafapp.errors import NetworkError
 from leafapp.places import cache_folder
 
 REPOSITORY = "facebook/dinov2-small"
@@ -34,9 +34,9 @@ def weights_file(progress_bar: type | None = None) -> Path:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except Exception as error:  # the hub client raises its transport's errors as they come
-        raise BackboneError("error.backbone", reason=str(error).partition("\n")[0] or type(error).__name__) from error
+        raise NetworkError("error.backbone", reason=str(error).partition("\n")[0] or type(error).__name__) from error
     if digest != SHA256:
-        raise BackboneError("error.backbone_checksum", path=path)
+        raise NetworkError("error.backbone_checksum", path=path)
     return path
 
 
@@ -56,7 +56,7 @@ def graph_file(progress_bar: type | None = None) -> Path:
                 with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
                     _convert(weights, Path(scratch)).replace(target)
     except OSError as error:
-        raise BackboneError("error.backbone", reason=error) from error
+        raise NetworkError("error.backbone", reason=error) from error
     return target
 
 
@@ -65,9 +65,9 @@ def _convert(weights: Path, scratch: Path) -> Path:
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from safetensors.numpy import load_file
 
-    from leafapp.backbone import graph
+    from leafapp.networks import dinov2_graph
 
-    model = graph.build(load_file(weights))
+    model = dinov2_graph.build(load_file(weights))
     # The first layer stays float32: quantising it too takes the cosine to float32 from 0.99 to 0.96 on white paper.
     first_layer = [node.name for node in model.graph.node if node.op_type == "MatMul"][:6]
     onnx.save(model, scratch / "float.onnx")

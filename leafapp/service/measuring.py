@@ -10,16 +10,16 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from leafapp.api.batches import Entry, Place, each_photo, entries
-from leafapp.backbone import store
 from leafapp.errors import OutputError, PhotoError
 from leafapp.features import shape
 from leafapp.model.analysis import Analysis
+from leafapp.networks import store
 from leafapp.photos.reading import upright_size
 from leafapp.photos.sets import has_picture_name
 from leafapp.progress import Progress, silent
 from leafapp.saving import check_free, save
 from leafapp.segmentation.masks import around
+from leafapp.service.batches import Entry, Place, each_photo, entries
 
 _BOX = ("left", "top", "right", "bottom")
 

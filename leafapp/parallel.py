@@ -1,30 +1,15 @@
-"""How Leafapp uses the processor: each graph runs on one thread, and photos are spread over the cores."""
+"""Spreading photos over the cores."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
 
-import cv2
-import onnxruntime
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-cv2.setNumThreads(1)
-onnxruntime.disable_telemetry_events()
-
-
-def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    source = graph if isinstance(graph, bytes) else os.fspath(graph)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> Iterator[R]:

@@ -10,9 +10,9 @@ from typing import TypeVar
 from leafapp.errors import PhotoError, PhotoSetError
 from leafapp.messages import say
 from leafapp.model.analysis import Analysis
+from leafapp.parallel import in_order
 from leafapp.photos.sets import PhotoFile, files_under, is_other_file, on_disk
 from leafapp.progress import Progress, counted
-from leafapp.runtime import in_order
 
 T = TypeVar("T")
 Place = str | os.PathLike[str]

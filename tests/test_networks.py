@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from leafapp import runtime
-from leafapp.backbone import graph, running, store
-from leafapp.errors import BackboneError
+from leafapp.errors import NetworkError
+from leafapp.networks import backbone, dinov2_graph, runtime, store
 from tests.helpers import ROOT, unseen
 
 
@@ -21,7 +20,7 @@ def drawn_input():
 
 
 @pytest.fixture(scope="module")
-def weights(backbone):
+def weights(with_backbone):
     return store.weights_file()
 
 
@@ -34,15 +33,15 @@ def fresh(monkeypatch, tmp_path):
 
 
 def test_the_graph_matches_transformers_and_int8_stays_close(weights):
-    session = runtime.session(graph.build(load_file(weights)).SerializeToString())
-    exact = session.run(None, {"pixels": graph.as_input(drawn_input())})[0][-1]
+    session = runtime.session(dinov2_graph.build(load_file(weights)).SerializeToString())
+    exact = session.run(None, {"pixels": dinov2_graph.as_input(drawn_input())})[0][-1]
     for token, values in json.loads((ROOT / "tests/data/dinov2_reference.json").read_text()).items():
         np.testing.assert_allclose(exact[int(token), : len(values)], values, atol=2e-3)
-    quick = running.tokens(drawn_input())[-1, 0]
+    quick = backbone.tokens(drawn_input())[-1, 0]
     assert quick @ exact[0] / np.linalg.norm(quick) / np.linalg.norm(exact[0]) > 0.98
 
 
-def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights, backbone, fresh, monkeypatch):
+def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights, with_backbone, fresh, monkeypatch):
     (fresh / store.WEIGHTS).symlink_to(weights)
 
     def interrupted(weights, scratch):
@@ -54,20 +53,20 @@ def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights,
         store.graph_file()
     assert not store.is_ready()
 
-    script = "import logging; from leafapp.backbone import store; store.graph_file(); assert not logging.root.handlers"
+    script = "import logging; from leafapp.networks import store; store.graph_file(); assert not logging.root.handlers"
     starts = [subprocess.Popen([sys.executable, "-c", script]) for _ in "12"]
     assert [start.wait() for start in starts] == [0, 0]
     (fresh / store.WEIGHTS).unlink()  # a later start needs no source
     assert list((fresh / "cache").rglob("*.onnx")) == [store.graph_file()]
-    pixels = {"pixels": graph.as_input(drawn_input())}
+    pixels = {"pixels": dinov2_graph.as_input(drawn_input())}
     np.testing.assert_allclose(
-        runtime.session(store.graph_file()).run(None, pixels)[0], running.tokens(drawn_input()), atol=1e-4
+        runtime.session(store.graph_file()).run(None, pixels)[0], backbone.tokens(drawn_input()), atol=1e-4
     )
 
 
 def test_other_weights_are_refused(fresh):
     (fresh / store.WEIGHTS).write_bytes(b"something else")
-    with pytest.raises(BackboneError, match="not the expected"):
+    with pytest.raises(NetworkError, match="not the expected"):
         store.graph_file()
 
 

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from leafapp.api.batches import Place
-from leafapp.api.identifying import load_model
-from leafapp.backbone import store
 from leafapp.errors import ModelError
 from leafapp.methods import PaperSettings
 from leafapp.model import file as model_file
 from leafapp.model.manifest import ClassInfo
 from leafapp.model.model import Model
 from leafapp.model.specimen import Specimen
+from leafapp.networks import store
 from leafapp.photos.sets import open_set
 from leafapp.plots import reports
 from leafapp.progress import Progress, silent
 from leafapp.saving import check_free, save
+from leafapp.service.batches import Place
+from leafapp.service.identifying import load_model
 from leafapp.tables import csv_file
 from leafapp.training import evaluation, intake, sweeping
 from leafapp.training.building import build_model

@@ -5,10 +5,9 @@ import threading
 import onnxruntime
 from cachetools import cached
 
-from leafapp import runtime
 from leafapp.arrays import Array, Rgb
-from leafapp.backbone import graph, store
-from leafapp.photos.reading import resize
+from leafapp.networks import dinov2_graph, runtime, store
+from leafapp.pixels import resize
 
 
 @cached({}, condition=threading.Condition())
@@ -18,5 +17,5 @@ def session() -> onnxruntime.InferenceSession:
 
 def tokens(picture: Rgb) -> Array:
     """Tokens of shape (taps, 1 + GRID², WIDTH), the class token first. The picture is squeezed to a square."""
-    pixels = graph.as_input(resize(picture, graph.SIDE, graph.SIDE))
+    pixels = dinov2_graph.as_input(resize(picture, dinov2_graph.SIDE, dinov2_graph.SIDE))
     return session().run(None, {"pixels": pixels})[0]

@@ -1,1 +1,0 @@
-"""The functions behind `import leafapp` and the commands."""

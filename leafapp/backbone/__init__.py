@@ -1,1 +1,0 @@
-"""Fetch, convert and run DINOv2."""

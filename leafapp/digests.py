@@ -1,0 +1,7 @@
+"""Naming bytes by their content."""
+
+import hashlib
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

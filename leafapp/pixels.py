@@ -1,0 +1,29 @@
+"""Resizing pictures, and writing them as files."""
+
+import io
+
+import cv2
+from PIL import Image
+
+from leafapp.arrays import Array
+
+
+def shrink(picture: Array, side: int) -> Array:
+    """The picture with its long side at most `side`. It is never enlarged."""
+    height, width = picture.shape[:2]
+    scale = side / max(height, width)
+    if scale >= 1:
+        return picture
+    return resize(picture, max(1, round(width * scale)), max(1, round(height * scale)))
+
+
+def resize(picture: Array, width: int, height: int) -> Array:
+    smaller = min(width / picture.shape[1], height / picture.shape[0]) < 0.75  # averaging is slow, and needed only then
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
+
+
+def encode(picture: Array, kind: str = "JPEG", quality: int = 85) -> bytes:
+    """An array as a picture file, with no metadata."""
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, kind, quality=quality)
+    return buffer.getvalue()

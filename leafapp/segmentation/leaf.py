@@ -1,0 +1,45 @@
+"""One leaf of a photo: its mask, its cut-out and its flaws. It knows of no model."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from leafapp.arrays import Mask, Rgb
+from leafapp.segmentation.cutout import Cutout, cut_out
+from leafapp.segmentation.quality import Quality, assess
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    photo: Rgb  # the whole working copy
+    mask: Mask  # the blade, at the photo's size
+    plain: bool  # the background is of one smooth colour
+    crowded: bool  # other leaves are in the picture
+    cut_off: bool  # the leaf runs out of the frame
+    stages: dict[Hashable, Any] = field(default_factory=dict, repr=False)  # shared by finders that agree on the mask
+
+    def once(self, key: Hashable, stage: Callable[[], T]) -> T:
+        """Something that follows from the photo and the mask alone, computed when first asked for."""
+        return self.stages[key] if key in self.stages else self.stages.setdefault(key, stage())
+
+    @property
+    def cutout(self) -> Cutout:
+        return self.once("cutout", lambda: cut_out(self.photo, self.mask))
+
+    @property
+    def quality(self) -> Quality:
+        return self.once("quality", lambda: assess(self.photo, self.mask))
+
+    @property
+    def flaws(self) -> tuple[str, ...]:
+        """What a better photo would mend, as `advice.*` messages."""
+        placing = {"cut_off": self.cut_off, "crowded": self.crowded}
+        return (*self.quality.flaws, *(flaw for flaw, present in placing.items() if present))
+
+    @property
+    def usable(self) -> bool:
+        """Whether it is like the leaves that confidence is calibrated on."""
+        scrap_of_a_plant = self.crowded and not self.plain and "small" in self.quality.flaws
+        return not self.quality.hopeless and not scrap_of_a_plant

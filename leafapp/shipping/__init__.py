@@ -1,1 +1,0 @@
-"""Rebuilding what ships in `models/` from the public photo sets: `python -m leafapp.shipping`."""

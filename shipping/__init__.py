@@ -1,0 +1,1 @@
+"""Rebuilding what ships in `models/` from the public photo sets: `python -m shipping`."""
