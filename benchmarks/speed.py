@@ -54,7 +54,7 @@ def medians(tasks: dict[str, Callable[[], object]]) -> dict[str, float]:
 
 def one_photo() -> None:
     model, plain = leafapp.load_model("tropical"), phone_photo()
-    float32 = runtime.session(dinov2_graph.build(load_file(store.weights_file())).SerializeToString())
+    float32 = runtime.session(dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString())
     settings, state = model.settings, dict[str, Analysis]()
 
     def decode() -> Image.Image:

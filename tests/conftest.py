@@ -26,9 +26,17 @@ def _no_user_settings(tmp_path_factory):
 @pytest.fixture(scope="session")
 def with_backbone():
     try:
-        return store.graph_file()
+        return store.BACKBONE.fetch()
     except NetworkError as error:
         return lacking(f"the backbone cannot be had: {error}")
+
+
+@pytest.fixture(scope="session")
+def with_words():
+    try:
+        return store.WORDS.fetch()
+    except NetworkError as error:
+        return lacking(f"the second opinion cannot be had: {error}")
 
 
 @pytest.fixture

@@ -14,8 +14,10 @@ from leafapp.photos.samples import drawn_photo
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
+CASES = SHARED.parent / "cases"
 KINDS = list(drawing.KINDS)
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public photo sets are not in ../shared/data")
+needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason="the inputs that once failed are not in ../shared/cases")
 
 
 def lacking(reason):

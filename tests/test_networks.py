@@ -21,7 +21,7 @@ def drawn_input():
 
 @pytest.fixture(scope="module")
 def weights(with_backbone):
-    return store.weights_file()
+    return store.BACKBONE.weights_file()
 
 
 @pytest.fixture
@@ -50,24 +50,26 @@ def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights,
 
     monkeypatch.setattr(store, "_convert", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        store.graph_file()
-    assert not store.is_ready()
+        store.BACKBONE.fetch()
+    assert not store.BACKBONE.is_ready()
 
-    script = "import logging; from leafapp.networks import store; store.graph_file(); assert not logging.root.handlers"
+    script = (
+        "import logging; from leafapp.networks import store; store.BACKBONE.fetch(); assert not logging.root.handlers"
+    )
     starts = [subprocess.Popen([sys.executable, "-c", script]) for _ in "12"]
     assert [start.wait() for start in starts] == [0, 0]
     (fresh / store.WEIGHTS).unlink()  # a later start needs no source
-    assert list((fresh / "cache").rglob("*.onnx")) == [store.graph_file()]
+    assert list((fresh / "cache").rglob("*.onnx")) == [store.BACKBONE.fetch()]
     pixels = {"pixels": dinov2_graph.as_input(drawn_input())}
     np.testing.assert_allclose(
-        runtime.session(store.graph_file()).run(None, pixels)[0], backbone.tokens(drawn_input()), atol=1e-4
+        runtime.session(store.BACKBONE.fetch()).run(None, pixels)[0], backbone.tokens(drawn_input()), atol=1e-4
     )
 
 
 def test_other_weights_are_refused(fresh):
     (fresh / store.WEIGHTS).write_bytes(b"something else")
     with pytest.raises(NetworkError, match="not the expected"):
-        store.graph_file()
+        store.BACKBONE.fetch()
 
 
 def test_without_it_the_command_fails_with_advice_and_classic_works(fresh, run):

@@ -12,7 +12,7 @@ from leafapp.pixels import resize
 
 @cached({}, condition=threading.Condition())
 def session() -> onnxruntime.InferenceSession:
-    return runtime.session(store.graph_file())
+    return runtime.session(store.BACKBONE.fetch())
 
 
 def tokens(picture: Rgb) -> Array:

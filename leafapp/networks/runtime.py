@@ -16,3 +16,13 @@ def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     source = graph if isinstance(graph, bytes) else os.fspath(graph)
     return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+
+
+def opens(graph: Path) -> bool:
+    try:
+        session(graph)
+    except MemoryError:
+        raise
+    except Exception:  # ONNX Runtime's errors share no other base
+        return False
+    return True

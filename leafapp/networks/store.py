@@ -1,90 +1,177 @@
-"""Getting the backbone onto this machine once: download, check, convert to int8, cache."""
+"""Getting each pretrained network onto this machine once: download, check, convert to int8, cache."""
 
 import hashlib
-import logging
 import os
-import tempfile
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 
-from filelock import FileLock
-
 from leafapp.errors import NetworkError
+from leafapp.networks import hub
 from leafapp.places import cache_folder
-
-REPOSITORY = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-WEIGHTS = "model.safetensors"
-SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-_GRAPH = "dinov2-small-int8-1.onnx"  # the number changes whenever the graph does
+from leafapp.progress import Progress, silent
 
 
-def is_ready() -> bool:
-    return (cache_folder() / _GRAPH).is_file()
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    name: str  # of its messages, `stage.fetch_<name>` and `error.<name>`, and of its variable, LEAFAPP_<NAME>
+    weights: hub.Weights
+    graph: str  # the cached file; the number in it changes whenever the graph does
+    convert: Callable[[Path, Path], Path]  # the weights and an empty folder in, the graph's file out
+    keeps_download: bool
 
+    @property
+    def megabytes(self) -> int:
+        """The size of the download."""
+        return round(self.weights.size / 1e6)
 
-def weights_file(progress_bar: type | None = None) -> Path:
-    """The published weights, from the folder that LEAFAPP_BACKBONE names or else from the hub."""
-    from huggingface_hub import hf_hub_download
+    @property
+    def variable(self) -> str:
+        return f"LEAFAPP_{self.name.upper()}"
 
-    try:
-        if folder := os.environ.get("LEAFAPP_BACKBONE"):
-            path = Path(folder) / WEIGHTS
-        else:
-            path = Path(hf_hub_download(REPOSITORY, WEIGHTS, revision=REVISION, tqdm_class=progress_bar))
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except Exception as error:  # the hub client raises its transport's errors as they come
-        raise NetworkError("error.backbone", reason=str(error).partition("\n")[0] or type(error).__name__) from error
-    if digest != SHA256:
-        raise NetworkError("error.backbone_checksum", path=path)
-    return path
+    def is_ready(self) -> bool:
+        """Whether the graph is cached and undamaged. Only the first call reads the file."""
+        path = cache_folder() / self.graph
+        try:
+            return _is_sound(path, _stamp(path), _stamp(_checksum_file(path)))
+        except OSError:
+            return False
 
+    def fetch(self, progress: Progress = silent) -> Path:
+        """The int8 graph. It appears under its name only when whole, and a second process waits for the first.
 
-def graph_file(progress_bar: type | None = None) -> Path:
-    """The int8 graph. It appears under its name only when whole, and a second process waits for the first.
-
-    `progress_bar` is a tqdm class that shows the download; the default prints to standard error.
-    """
-    target = cache_folder() / _GRAPH
-    if target.is_file():
+        `progress` counts the bytes of the download, and never goes back. Raises NetworkError.
+        """
+        target = cache_folder() / self.graph
+        if not self.is_ready():
+            with self._alone():
+                if not self.is_ready():
+                    self._build(self._weights_file(progress), target)
         return target
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
-            if not target.is_file():
-                weights = weights_file(progress_bar)
-                with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                    _convert(weights, Path(scratch)).replace(target)
-    except OSError as error:
-        raise NetworkError("error.backbone", reason=error) from error
-    return target
+
+    def weights_file(self, progress: Progress = silent) -> Path:
+        """The checked float32 weights: from the folder that the variable names, a cache, or else the hub."""
+        with self._alone():
+            return self._weights_file(progress)
+
+    @property
+    def _download(self) -> Path:
+        return cache_folder() / f"{self.weights.sha256[:16]}.weights"
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        from filelock import FileLock
+
+        try:
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            with FileLock((cache_folder() / self.graph).with_suffix(".lock")):
+                yield
+        except OSError as error:
+            raise NetworkError(f"error.{self.name}", reason=str(error).partition("\n")[0]) from error
+
+    def _weights_file(self, progress: Progress) -> Path:
+        if folder := os.environ.get(self.variable):
+            path = Path(folder) / hub.FILE
+            if not self._is_published(path):
+                raise NetworkError("error.weights_checksum", path=path, repository=self.weights.repository)
+            return path
+        if (found := hub.already_fetched(self.weights)) and self._is_published(found):
+            return found
+        path, size = self._download, self.weights.size
+        if path.is_file() and path.stat().st_size >= size:
+            if self._is_published(path):
+                return path
+            path.unlink()
+        hub.download(self.weights, path, lambda done: progress(f"fetch_{self.name}", done, size))
+        if not self._is_published(path):
+            path.unlink()
+            raise NetworkError("error.download_checksum", repository=self.weights.repository)
+        return path
+
+    def _is_published(self, path: Path) -> bool:
+        digest = hashlib.sha256()
+        for block in hub.blocks(self.weights, path):
+            digest.update(block)
+        return digest.hexdigest() == self.weights.sha256
+
+    def _build(self, weights: Path, target: Path) -> None:
+        scratch = target.with_suffix(".scratch")  # a fixed name, so that what a killed process left is cleared too
+        scratch.mkdir(exist_ok=True)
+        try:
+            graph = self.convert(weights, scratch)
+            _checksum_file(target).write_bytes(_checksum(graph))
+            graph.replace(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        if not self.keeps_download:
+            self._download.unlink(missing_ok=True)
 
 
-def _convert(weights: Path, scratch: Path) -> Path:
-    import onnx
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-    from safetensors.numpy import load_file
+def _checksum_file(graph: Path) -> Path:
+    return graph.with_suffix(".crc32")
 
-    from leafapp.networks import dinov2_graph
 
-    model = dinov2_graph.build(load_file(weights))
-    # The first layer stays float32: quantising it too takes the cosine to float32 from 0.99 to 0.96 on white paper.
-    first_layer = [node.name for node in model.graph.node if node.op_type == "MatMul"][:6]
-    onnx.save(model, scratch / "float.onnx")
-    # The quantiser logs through the root logger. Were that bare, it would gain a handler and repeat all our warnings.
-    quiet = logging.NullHandler()
-    logging.root.addHandler(quiet)
-    try:
-        quantize_dynamic(
-            scratch / "float.onnx",
-            scratch / "int8.onnx",
-            op_types_to_quantize=["MatMul"],
-            nodes_to_exclude=first_layer,
-            per_channel=True,
-            reduce_range=True,  # without it, processors that lack VNNI saturate and features differ by machine
-            weight_type=QuantType.QInt8,
-            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-        )
-    finally:
-        logging.root.removeHandler(quiet)
-    return scratch / "int8.onnx"
+def _checksum(path: Path) -> bytes:
+    """CRC-32, which is enough against damage and costs little at each start."""
+    value = 0
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, 1 << 20), b""):
+            value = zlib.crc32(block, value)
+    return b"%08x" % value
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+
+
+@lru_cache(16)
+def _is_sound(graph: Path, stamp: tuple[int, int] | None, checksum_stamp: tuple[int, int] | None) -> bool:
+    if stamp is None:
+        return False
+    if checksum_stamp is None:  # a graph that was copied here without its checksum
+        from leafapp.networks import runtime
+
+        return runtime.opens(graph)
+    return _checksum_file(graph).read_bytes() == _checksum(graph)
+
+
+def _convert_backbone(weights: Path, scratch: Path) -> Path:
+    from leafapp.networks import converting
+
+    return converting.backbone(weights, scratch)
+
+
+def _convert_words(weights: Path, scratch: Path) -> Path:
+    from leafapp.networks import converting
+
+    return converting.words(weights, scratch)
+
+
+BACKBONE = Network(
+    name="backbone",
+    weights=hub.Weights(
+        repository="facebook/dinov2-small",
+        revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        spans=(range(88249960),),
+        sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    ),
+    graph="dinov2-small-int8-1.onnx",
+    convert=_convert_backbone,
+    keeps_download=True,  # so that a damaged graph is rebuilt with no link
+)
+WORDS = Network(
+    name="words",
+    weights=hub.Weights(
+        repository="google/siglip2-base-patch16-224",
+        revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        spans=(range(49_024), range(1_129_264_008, 1_500_800_904)),  # the header, and the picture half
+        sha256="6fe38e4e77df5f63da0f0ab0b38bacd10f13122921b8c28c7d2926ad9701c3d9",
+    ),
+    graph="siglip2-base-picture-int8-1.onnx",
+    convert=_convert_words,
+    keeps_download=False,
+)

@@ -38,7 +38,7 @@ def identify(
     chosen.check_current()
     chosen.check_has(way)
     if way == "hybrid":
-        store.graph_file()
+        store.BACKBONE.fetch()
 
     def answer(entry: Entry, photo: Analysis | PhotoError) -> Answer:
         name = entry.file.name

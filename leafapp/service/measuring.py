@@ -59,7 +59,7 @@ def measure(
     batch = entries(paths)
     targets = _mask_paths(batch, Path(masks), overwrite) if masks else {}
     if method == "hybrid":
-        store.graph_file()
+        store.BACKBONE.fetch()
 
     def one(entry: Entry, photo: Analysis | PhotoError) -> tuple[Measured, Path | None, bytes]:
         if isinstance(photo, PhotoError):

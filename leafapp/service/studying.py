@@ -42,7 +42,7 @@ def _specimens(
 ) -> tuple[list[Specimen], list[LeftOut]]:
     photos = open_set(Path(source)) if source else None
     if hybrid:
-        store.graph_file()
+        store.BACKBONE.fetch()
     new, left_out = intake.take_in_set(photos, hybrid, settings, jobs, progress) if photos else ([], [])
     specimens, doubled = intake.without_duplicates([*earlier, *new])
     intake.warn(left_out + doubled)
@@ -112,7 +112,7 @@ def evaluate(
     if model:
         chosen = load_model(model)
         if hybrid and "hybrid" in chosen.classifiers:
-            store.graph_file()
+            store.BACKBONE.fetch()
         result, left_out = evaluation.assess_model(chosen, open_set(Path(source)), hybrid, jobs, progress)
         intake.warn(left_out)
     else:

@@ -1,6 +1,5 @@
 """What all visitors share: the backbone's first start, the workers, and the cache of analysed photos."""
 
-import io
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +7,6 @@ from typing import Any, TypeVar
 
 from cachetools import TTLCache, cached
 from joblib import cpu_count
-from tqdm import tqdm
 
 from leafapp import limits
 from leafapp.errors import LeafappError
@@ -33,17 +31,14 @@ _analyses: TTLCache[str, Analysis] = TTLCache(24, KEPT_SECONDS)  # about 5 MB ea
 _thumbnails: TTLCache[Any, str] = TTLCache(700, KEPT_SECONDS)
 
 
-class Download(tqdm):
-    """The hub's progress bar, read by the page and not printed."""
+class Download:
+    """How far the backbone's download has come, for the page to read."""
 
     share = 0.0
 
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO())
-
-    def update(self, n: float | None = 1) -> None:
-        super().update(n)
-        Download.share = min(1.0, self.n / (self.total or 1e12))
+    @classmethod
+    def report(cls, stage: str, done: int, total: int) -> None:
+        cls.share = done / total
 
 
 _backbone: Future[None] = Future()
@@ -61,7 +56,7 @@ def warm_up() -> None:
 
     def prepare() -> None:
         try:
-            store.graph_file(Download)
+            store.BACKBONE.fetch(Download.report)
             outcome.set_result(None)
         except LeafappError as error:
             outcome.set_exception(error)
@@ -75,7 +70,7 @@ def warm_up() -> None:
 
 
 def backbone_ready() -> bool:
-    return store.is_ready()
+    return store.BACKBONE.is_ready()
 
 
 def backbone_failure() -> LeafappError | None:
