@@ -1,29 +1,56 @@
 """Spreading photos over the cores."""
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
-
 T = TypeVar("T")
 R = TypeVar("R")
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
+
+
+def one_thread_per_photo() -> None:
+    """Stop BLAS and OpenCV from starting threads of their own, which would only compete with ours.
+
+    This holds for the whole process, so it is for the command and the server to call, never for the library.
+    """
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries that are yet to be loaded
+    if "numpy" in sys.modules:
+        import cv2
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)
+        cv2.setNumThreads(1)
+
+
+def cores() -> int:
+    """How many this process may use, within a container's quota too."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], jobs: int | None = None) -> Iterator[R]:
     """`map` on threads. It runs only a few items ahead of its reader, so a long batch needs no more memory."""
-    jobs = jobs or cpu_count()
+    jobs = jobs or cores()
     pool = ThreadPoolExecutor(jobs)
     waiting: deque[Future[R]] = deque()
     try:
-        with threadpool_limits(1):
-            for item in items:
-                waiting.append(pool.submit(work, item))
-                if len(waiting) > 3 * jobs:
-                    yield waiting.popleft().result()
-            while waiting:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 3 * jobs:
                 yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -10,8 +10,10 @@ from typer import Option
 
 import leafapp
 from leafapp.cli import identifying, measuring, serving, studying
+from leafapp.cli.terminal import Program
+from leafapp.parallel import one_thread_per_photo
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = Program(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 def _version(asked: bool) -> None:
@@ -23,6 +25,7 @@ def _version(asked: bool) -> None:
 @app.callback()
 def main(version: Annotated[bool, Option("--version", callback=_version, is_eager=True)] = False) -> None:
     """Tell which plant variety a leaf belongs to, from a photo."""
+    one_thread_per_photo()
     warnings.filterwarnings("ignore", module="PIL")  # its remarks name no file; ours do
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a redirected result in its legacy code page

@@ -1,4 +1,4 @@
-"""Published float32 weights to an int8 graph. Each function writes into an empty folder and returns the graph's file."""
+"""Published float32 weights to an int8 graph, which is written into an empty folder."""
 
 import json
 import logging
@@ -9,12 +9,11 @@ import onnx
 from safetensors.numpy import load_file
 
 from leafapp.arrays import Array
-from leafapp.networks import dinov2_graph, siglip2_graph
+from leafapp.networks import dinov2_graph, runtime, siglip2_graph
 
 
 def backbone(weights: Path, scratch: Path) -> Path:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
+    quantization = runtime.quantization()
     model = dinov2_graph.build(load_file(weights))
     # The first layer stays float32: quantising it too takes the cosine to float32 from 0.99 to 0.96 on white paper.
     first_layer = [node.name for node in model.graph.node if node.op_type == "MatMul"][:6]
@@ -23,14 +22,14 @@ def backbone(weights: Path, scratch: Path) -> Path:
     quiet = logging.NullHandler()
     logging.root.addHandler(quiet)
     try:
-        quantize_dynamic(
+        quantization.quantize_dynamic(
             scratch / "float.onnx",
             scratch / "int8.onnx",
             op_types_to_quantize=["MatMul"],
             nodes_to_exclude=first_layer,
             per_channel=True,
             reduce_range=True,  # without it, processors that lack VNNI saturate and features differ by machine
-            weight_type=QuantType.QInt8,
+            weight_type=quantization.QuantType.QInt8,
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
     finally:

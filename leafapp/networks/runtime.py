@@ -1,21 +1,36 @@
-"""ONNX Runtime sessions. Each graph runs on one thread, since photos are spread over the cores."""
+"""ONNX Runtime, which no other module imports. A graph runs on one thread: photos are spread over the cores."""
 
 import os
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-import cv2
-import onnxruntime
+# On import it would store a device id and queue an event for Microsoft. Only this variable stops that, and it is read
+# just once, so the host gets its own value back.
+_SWITCH = "ORT_DISABLE_TELEMETRY"
+_hosts_value = os.environ.get(_SWITCH)
+os.environ[_SWITCH] = "1"
+try:
+    import onnxruntime
+finally:
+    if _hosts_value is None:
+        del os.environ[_SWITCH]
+    else:
+        os.environ[_SWITCH] = _hosts_value
 
-cv2.setNumThreads(1)
-onnxruntime.disable_telemetry_events()
+Session = onnxruntime.InferenceSession
 
 
-def session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+def session(graph: Path | bytes) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
+    options.log_severity_level = 4  # its errors are raised, and need not be printed too
     source = graph if isinstance(graph, bytes) else os.fspath(graph)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    return Session(source, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+
+def quantization() -> ModuleType:
+    return import_module("onnxruntime.quantization")
 
 
 def opens(graph: Path) -> bool:

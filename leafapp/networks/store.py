@@ -62,6 +62,9 @@ class Network:
     def _download(self) -> Path:
         return cache_folder() / f"{self.weights.sha256[:16]}.weights"
 
+    def _error(self, key: str, **values: object) -> NetworkError:
+        return NetworkError(key, network=self.name, repository=self.weights.repository, **values)
+
     @contextmanager
     def _alone(self) -> Iterator[None]:
         from filelock import FileLock
@@ -71,13 +74,13 @@ class Network:
             with FileLock((cache_folder() / self.graph).with_suffix(".lock")):
                 yield
         except OSError as error:
-            raise NetworkError(f"error.{self.name}", reason=str(error).partition("\n")[0]) from error
+            raise self._error(f"error.{self.name}", reason=str(error).partition("\n")[0]) from error
 
     def _weights_file(self, progress: Progress) -> Path:
         if folder := os.environ.get(self.variable):
             path = Path(folder) / hub.FILE
             if not self._is_published(path):
-                raise NetworkError("error.weights_checksum", path=path, repository=self.weights.repository)
+                raise self._error("error.weights_checksum", path=path)
             return path
         if (found := hub.already_fetched(self.weights)) and self._is_published(found):
             return found
@@ -89,7 +92,7 @@ class Network:
         hub.download(self.weights, path, lambda done: progress(f"fetch_{self.name}", done, size))
         if not self._is_published(path):
             path.unlink()
-            raise NetworkError("error.download_checksum", repository=self.weights.repository)
+            raise self._error("error.download_checksum")
         return path
 
     def _is_published(self, path: Path) -> bool:
