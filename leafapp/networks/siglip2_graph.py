@@ -18,6 +18,11 @@ _LAYERS = 12
 Tensors = Callable[[str], Array]  # a published tensor by its name under `vision_model.`
 
 
+def as_input(square: Array) -> Array:
+    """A (SIDE, SIDE, 3) uint8 picture as the graph's (1, 3, SIDE, SIDE) input."""
+    return (square.astype(np.float32) / 127.5 - 1).transpose(2, 0, 1)[None].copy()
+
+
 class _Builder:
     def __init__(self, tensors: Tensors, int8: bool) -> None:
         self.tensors, self.int8 = tensors, int8
@@ -45,13 +50,23 @@ class _Builder:
     def exact(self, x: str, matrix: Array, bias: Array) -> str:
         return self.op("Add", self.op("MatMul", x, matrix.T), bias)
 
-    def dense(self, x: str, name: str) -> str:
-        matrix, bias = self.pair(name)
-        if not self.int8 or name.endswith("fc2") or name.startswith("head"):
-            return self.exact(x, matrix, bias)
+    def quantised(self, x: str, matrix: Array, *bias: Array) -> str:
+        """Weights of seven bits, with which a processor that lacks VNNI does not saturate."""
         step = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 63
         steps = np.rint(matrix.T / step).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, steps, step, "", bias, domain="com.microsoft")
+        rest = ("", *bias) if bias else ()  # no zero point
+        return self.op("DynamicQuantizeMatMul", x, steps, step, *rest, domain="com.microsoft")
+
+    def dense(self, x: str, name: str) -> str:
+        """The cosine to float32 is 0.84 with plain int8, 0.989 with `fc2` scaled, and 0.997 with layer 0 exact too."""
+        matrix, bias = self.pair(name)
+        if not self.int8 or name.startswith(("encoder.layers.0.", "head.")):
+            return self.exact(x, matrix, bias)
+        if not name.endswith("fc2"):
+            return self.quantised(x, matrix, bias)
+        # A few patches have huge values here, which would leave the others no levels. So each gets its own scale.
+        scale = self.op("Max", self.op("ReduceMax", x, axes=[-1]), np.array([0.5], np.float32))
+        return self.op("Add", self.op("Mul", self.quantised(self.op("Div", x, scale), matrix), scale), bias)
 
     def attend(self, query: str | Array, key: str, value: str) -> str:
         return self.op("MultiHeadAttention", query, key, value, num_heads=_HEADS, domain="com.microsoft")
@@ -76,7 +91,7 @@ class _Builder:
 
 
 def build(tensors: Tensors, *, int8: bool = True) -> onnx.ModelProto:
-    """`pixels` (1, 3, SIDE, SIDE) from -1 to 1 in, `vector` (1, 1, WIDTH) out."""
+    """`pixels` in, `vector` (1, 1, WIDTH) out."""
     builder = _Builder(tensors, int8)
     x = builder.op("Conv", "pixels", *builder.pair("embeddings.patch_embedding"), strides=[_PATCH, _PATCH])
     x = builder.op("Transpose", builder.op("Reshape", x, np.array([1, WIDTH, -1], np.int64)), perm=[0, 2, 1])

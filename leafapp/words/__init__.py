@@ -1,0 +1,1 @@
+"""A second opinion: how well a photo fits sentences about each plant of a shipped vocabulary."""

@@ -1,0 +1,57 @@
+"""Compute the sentence vectors of models/vocabulary.csv: `python -m shipping.vocabulary`, with the extra `words`."""
+
+from collections.abc import Callable
+
+import numpy as np
+from safetensors.numpy import save
+
+from leafapp import saving
+from leafapp.arrays import Array
+from leafapp.digests import digest
+from leafapp.networks import store
+from leafapp.words import vocabulary
+
+TEMPLATES = (
+    "a photo of a leaf of {latin}.",
+    "a photo of a {en} leaf.",
+    "a photo of a leaf of {en}, {latin}.",
+    "daun {id}",
+)
+_TOKENS = 64  # the network learnt with every sentence padded to this length, and reads the last place
+
+
+def sentences(plant: vocabulary.Plant) -> list[str]:
+    indonesian = plant.id.removeprefix("Daun ")
+    return [template.format(latin=plant.latin, en=plant.en, id=indonesian).lower() for template in TEMPLATES]
+
+
+def fingerprint() -> str:
+    """Stored with the vectors, so that a test sees when they no longer fit the names."""
+    return digest("\n".join(text for plant in vocabulary.plants() for text in sentences(plant)).encode())
+
+
+def text_encoder() -> Callable[[list[str]], Array]:
+    """Sentences to unit vectors."""
+    import torch
+    from transformers import AutoTokenizer, SiglipTextModel
+
+    repository, pinned = store.WORDS.weights.repository, {"revision": store.WORDS.weights.revision, "token": False}
+    tokenizer = AutoTokenizer.from_pretrained(repository, **pinned)
+    network = SiglipTextModel.from_pretrained(repository, use_kernels=False, **pinned)
+
+    def encode(texts: list[str]) -> Array:
+        tokens = tokenizer(texts, padding="max_length", max_length=_TOKENS, truncation=True, return_tensors="pt")
+        with torch.inference_mode():
+            return torch.nn.functional.normalize(network(input_ids=tokens["input_ids"]).pooler_output).numpy()
+
+    return encode
+
+
+def build(encode: Callable[[list[str]], Array]) -> None:
+    means = np.array([encode(sentences(plant)).mean(axis=0) for plant in vocabulary.plants()])
+    vectors = (means / np.linalg.norm(means, axis=1, keepdims=True)).astype(np.float16)
+    saving.save(vocabulary.VECTORS_FILE, save({"vectors": vectors}, {"sentences": fingerprint()}), overwrite=True)
+
+
+if __name__ == "__main__":
+    build(text_encoder())
