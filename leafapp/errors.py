@@ -1,6 +1,7 @@
 """Failures that a user can act on. Each is a catalogue message, so it can be told in any language."""
 
-from typing import Self
+from dataclasses import dataclass
+from typing import Self, cast
 
 from leafapp.messages import say
 
@@ -34,6 +35,32 @@ class FileError(LeafappError):
 
 class PhotoSetError(LeafappError):
     """A folder or zip cannot serve as a labelled set."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: str  # for the option
+    preview: str  # the user's own names, as this choice would read them
+
+
+class AmbiguousSetError(PhotoSetError):
+    """A set can be read in several ways. Opening it again with `option` set to a choice's value settles it."""
+
+    @property
+    def option(self) -> str:
+        return str(self.values["option"])
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        return cast(tuple[Choice, ...], self.values["choices"])
+
+    def question(self, language: str) -> str:
+        """For a page, which shows the choices itself."""
+        return super().tell(language)
+
+    def tell(self, language: str) -> str:
+        ways = (f"  --{self.option} {choice.value}  ->  {choice.preview}" for choice in self.choices)
+        return "\n".join([self.question(language), say("ask.settle", language), *ways])
 
 
 class ModelError(LeafappError):

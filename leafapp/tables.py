@@ -2,14 +2,25 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 Row = Mapping[str, object]
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+def guarded_text(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value  # a spreadsheet would run it as a formula
+    if isinstance(value, str):
+        return guarded_text(value)
     return f"{value:.6g}" if isinstance(value, float) else value
 
 

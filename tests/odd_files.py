@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
-from leafapp.photos import drawing, reading  # noqa: F401 - importing `reading` lets Pillow write HEIC
+from leafapp.photos import drawing
 from tests.helpers import saved
 
 KIND = "Drawn toothed"

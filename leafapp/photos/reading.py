@@ -1,30 +1,43 @@
-"""A file's bytes to an upright sRGB array at the working size."""
+"""A file's bytes to an upright sRGB array, and what the file says of its size and scale."""
 
-import io
-import struct
+import re
 import threading
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from typing import Any, TypeVar
 
-import cv2
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image
 
 from leafapp import limits
 from leafapp.arrays import Rgb
 from leafapp.errors import PhotoError
+from leafapp.photos import colours, salvage
+from leafapp.photos.formats import SUFFIXES, open_picture
 from leafapp.pixels import shrink
 
+__all__ = ["SUFFIXES", "WORKING_SIDE", "check_size", "from_camera", "read_photo", "scan_dpi", "upright_size"]
+
+T = TypeVar("T")
+Tag = ExifTags.Base
+
 WORKING_SIDE = 960  # just under a quarter of a 12-megapixel photo, a size that JPEG decodes to directly
-SUFFIXES = (".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".hif", ".tif", ".tiff")
-_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF")
-_SRGB = ImageCms.createProfile("sRGB")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_OF_A_LENS = (Tag.ExposureTime, Tag.FNumber, Tag.FocalLength, Tag.ISOSpeedRatings, Tag.LensModel)
+_SCANNER = re.compile(r"scan|perfection|expression|lide|mfp|mfc|dcp|(desk|office|laser)jet", re.IGNORECASE)
+_LEAST_DPI = 100  # 72 and 96 are what programs write when they know nothing
+_STOCK_DPI = (120, 144, 180, 192, 240, 350)  # of screens, and of cameras and raw converters
 _LARGE_PIXELS = 8 * limits.MB
 _large_decode = threading.Lock()  # large pictures are unpacked one at a time, which bounds memory
-
-pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
-# Pillow raises at twice this number. Its default would refuse a 200-megapixel phone.
-Image.MAX_IMAGE_PIXELS = limits.PHOTO_PIXELS
 
 
 def check_size(size: int) -> None:
@@ -32,73 +45,143 @@ def check_size(size: int) -> None:
         raise PhotoError("error.photo_bytes", limit=limits.PHOTO_BYTES // limits.MB)
 
 
-def read_photo(data: bytes) -> Rgb:
-    """Decode JPEG, PNG, WebP, HEIC or TIFF by content. The long side is at most `WORKING_SIDE`."""
-    check_size(len(data))
-    if not data:
-        raise PhotoError("error.photo_empty")
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            _check_pixels(image)
-            scale = min(1.0, WORKING_SIDE / max(image.size))
-            pixels = image.width * image.height
-            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-            with _large_decode if _needs_much_memory(image, pixels) else nullcontext():
-                return _working_copy(image)
-    except UnidentifiedImageError as error:
-        raise PhotoError("error.photo_format") from error
-    except Image.DecompressionBombError as error:
-        raise PhotoError("error.photo_pixels", limit=limits.PHOTO_PIXELS // limits.MB) from error
-    except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, TypeError, struct.error) as error:
-        raise PhotoError("error.photo_damaged") from error
+def read_photo(data: bytes, side: int = WORKING_SIDE) -> Rgb:
+    """Decode a picture by its content, with a long side of at most `side`. Raises PhotoError."""
+    with _as_photo_error():
+        return _from_file(data, partial(_pixels, side=side))
 
 
 def upright_size(data: bytes) -> tuple[int, int]:
     """The full width and height of a photo that `read_photo` accepts."""
-    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-        # Pillow turns a TIFF, and libheif a HEIC, on opening.
-        sideways = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return (image.height, image.width) if sideways else image.size
+
+    def size(image: Image.Image, _: bytes) -> tuple[int, int]:
+        return (image.height, image.width) if _orientation(image) in (5, 6, 7, 8) else image.size
+
+    with _as_photo_error():
+        return _from_file(data, size)
 
 
-def _needs_much_memory(image: Image.Image, full_pixels: int) -> bool:
-    """A progressive JPEG holds all its coefficients, whatever size it is decoded to."""
-    return (full_pixels if image.info.get("progressive") else image.width * image.height) > _LARGE_PIXELS
+def from_camera(data: bytes) -> bool:
+    """Whether the file says that a camera made it. One whose metadata was removed does not."""
+    with _as_photo_error():
+        return _from_file(data, lambda image, _: _names_a_camera(image))
 
 
-def _check_pixels(image: Image.Image) -> None:
-    limit = limits.PHOTO_PIXELS if image.format in ("JPEG", "MPO", "HEIF") else limits.FULL_DECODE_PIXELS
-    if image.width * image.height > limit:
-        raise PhotoError("error.photo_pixels", limit=limit // limits.MB)
+def scan_dpi(data: bytes) -> float | None:
+    """The resolution that a scan states. None for a camera's file, and for a value that programs write by default."""
 
-
-def _working_copy(image: Image.Image) -> Rgb:
-    ImageOps.exif_transpose(image, in_place=True)
-    profile = image.info.get("icc_profile")
-    image = _eight_bit(image)
-    if (factor := max(image.size) // WORKING_SIDE) > 1:
-        image = image.reduce(factor)
-    alpha = image.getchannel("A") if image.mode == "RGBA" else None
-    image = _to_srgb(image.convert("RGB") if alpha else image, profile)
-    if alpha:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return shrink(np.array(image), WORKING_SIDE)
-
-
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """The picture in mode L, RGB, RGBA or CMYK. Pillow's own conversion clips deep greys to white."""
-    if image.mode.startswith("I") or image.mode == "F":
-        values = np.asarray(image)
-        full_scale = 1.0 if image.mode == "F" else 65535.0
-        return Image.fromarray(cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / full_scale))
-    mode = "RGBA" if image.has_transparency_data else image.mode if image.mode in ("L", "CMYK") else "RGB"
-    return image if image.mode == mode else image.convert(mode)
-
-
-def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    if profile:
+    def dpi(image: Image.Image, _: bytes) -> float | None:
         try:
-            return ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
-        except ImageCms.PyCMSError:
-            pass  # editors leave profiles that no longer fit the pixels; browsers show those as sRGB, and so do we
-    return image.convert("RGB")
+            across, down = (round(float(value), 1) for value in image.info["dpi"])
+        except (KeyError, TypeError, ValueError):
+            return None
+        is_real = _LEAST_DPI <= across <= 100_000 and across == down and across not in _STOCK_DPI
+        return across if is_real and not _names_a_camera(image) else None
+
+    with _as_photo_error():
+        return _from_file(data, dpi)
+
+
+@contextmanager
+def _as_photo_error() -> Iterator[None]:
+    try:
+        yield
+    except PhotoError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise PhotoError("error.photo_pixels", limit=limits.FULL_DECODE_PIXELS // limits.MB) from error
+    except MemoryError as error:
+        raise PhotoError("error.photo_memory") from error
+    except Exception as error:  # a decoder may raise anything at a damaged file
+        raise PhotoError("error.photo_damaged") from error
+
+
+def _from_file(data: bytes, read: Callable[[Image.Image, bytes], T]) -> T:
+    """`read` on the opened picture or, if that fails, on the same picture without whatever else the file holds."""
+
+    def attempt(version: bytes, exif: bytes = b"") -> T:
+        with open_picture(version) as image:
+            if exif:
+                image.info["exif"] = exif
+            image.info["salvaged"] = version is not data
+            return read(image, version)
+
+    check_size(len(data))
+    if not data:
+        raise PhotoError("error.photo_empty")
+    with _unless_damaged():
+        return attempt(data)
+    if data.startswith(b"\xff\xd8"):
+        first, second = (attempt(version, salvage.jpeg_exif(data)) for version in salvage.jpeg_endings(data))
+        if np.array_equal(np.asarray(first), np.asarray(second)):
+            return first
+    elif data.startswith(b"\x89PNG"):
+        for version in salvage.plainer_pngs(data):
+            with _unless_damaged():
+                return attempt(version)
+    raise PhotoError("error.photo_damaged")
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    try:
+        yield
+    except (PhotoError, MemoryError, Image.DecompressionBombError):
+        raise
+    except Exception:
+        return
+
+
+def _pixels(image: Image.Image, data: bytes, side: int) -> Rgb:
+    full_pixels, scale = image.width * image.height, min(1.0, side / max(image.size))
+    image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+    # A progressive JPEG holds all its coefficients, whatever size it is decoded to.
+    held = full_pixels if image.info.get("progressive") else image.width * image.height
+    with _large_decode if held > _LARGE_PIXELS else nullcontext():
+        is_deep = colours.has_deep_colour(image)
+        image.load()
+        if image.format == "JPEG" and not image.info["salvaged"] and _ends_in_grey(image):
+            raise EOFError("rows may be missing")
+        space, turn = colours.ColourSpace.of(image, data), _TURNS.get(_orientation(image))
+        picture = colours.with_low_bits(image, data) if is_deep else image
+        if turn is not None:
+            picture = picture.transpose(turn)
+            image.close()
+        picture = colours.eight_bit(picture)
+        if (factor := max(picture.size) // side) > 1:
+            picture = picture.reduce(factor)
+        alpha = picture.getchannel("A") if picture.mode == "RGBA" else None
+        picture = space.to_srgb(picture.convert("RGB") if alpha else picture)
+        if alpha:
+            picture = Image.composite(picture, Image.new("RGB", picture.size, "white"), alpha)
+        return shrink(np.array(picture), side)
+
+
+def _ends_in_grey(image: Image.Image) -> bool:
+    """Where an end marker comes too early, libjpeg fills the rest with this grey and reports no error."""
+    return set(np.atleast_1d(image.getpixel((image.width - 1, image.height - 1))).tolist()) <= {127, 128}
+
+
+def _exif(image: Image.Image) -> dict[int, Any]:
+    """The tags that we read, as far as each can be parsed. Bad metadata never costs a photo."""
+    found = {}
+    for tag in (Tag.Orientation, Tag.Make, Tag.Model, Tag.Software):
+        with suppress(Exception):
+            found[int(tag)] = image.getexif()[tag]
+    return found
+
+
+def _orientation(image: Image.Image) -> int:
+    """What is left to do: Pillow turns a TIFF, and libheif a HEIC, on opening."""
+    value = None if image.format == "TIFF" else _exif(image).get(Tag.Orientation)
+    return int(value) if value in range(1, 9) else 1
+
+
+def _names_a_camera(image: Image.Image) -> bool:
+    """Scanners state their make too, so a maker counts as a camera's unless the names are a scanner's."""
+    with suppress(Exception):
+        if any(tag in image.getexif().get_ifd(ExifTags.IFD.Exif) for tag in _OF_A_LENS):
+            return True
+    tags = _exif(image)
+    names = " ".join(str(tags.get(tag, "")) for tag in (Tag.Make, Tag.Model, Tag.Software))
+    return image.format == "HEIF" or (bool(tags.get(Tag.Make) or tags.get(Tag.Model)) and not _SCANNER.search(names))

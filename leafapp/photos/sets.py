@@ -1,172 +1,153 @@
-"""Folders and zips as lists of photos, and as labelled sets: a folder per class, a sub-folder per plant."""
+"""Opening a folder, a zip or a list of files as a labelled set. docs/photos.md has the layouts that are read."""
 
+import io
 import os
-import re
-import unicodedata
-import zipfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Self
 
-from leafapp import limits
-from leafapp.archives import ZIP_FAULTS, TooManyMembersError, open_archive, read_member
-from leafapp.errors import ArchiveError, PhotoError, PhotoSetError
-from leafapp.photos.reading import SUFFIXES, check_size
+from leafapp.errors import ArchiveError, LeafappError, PhotoSetError
+from leafapp.photos.code_pages import check_encoding
+from leafapp.photos.files import Note, PassedOver, PhotoFile, in_memory, is_other_file, on_disk
+from leafapp.photos.formats import has_picture_name
+from leafapp.photos.labelling import NO_SHEET, Labelled, Labeller
+from leafapp.photos.layouts import parse_layout
+from leafapp.photos.listing import Contents, Listing, list_files, list_folder, list_zip, sort_out
+from leafapp.photos.names import check_distinct, class_name, listed, natural_order, printable
+from leafapp.photos.summary import Summary, summarise
 
-_LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
-_UNREAD_SUFFIXES = (".gif", ".bmp", ".avif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw")
-_UTF8_NAME = 0x800
+__all__ = [
+    "LabelledSet",
+    "Labels",
+    "PassedOver",
+    "PhotoFile",
+    "SetSource",
+    "check_distinct",
+    "class_name",
+    "has_picture_name",
+    "in_memory",
+    "is_other_file",
+    "label_listing",
+    "natural_order",
+    "on_disk",
+    "open_set",
+    "printable",
+]
 
-
-@dataclass(frozen=True)
-class PhotoFile:
-    name: str  # its path within the folder or zip
-    read: Callable[[], bytes]  # raises PhotoError
-    label: str = ""
-    plant: str = ""
+SetSource = str | os.PathLike[str] | bytes | IO[bytes] | Sequence[PhotoFile]
+Labels = str | os.PathLike[str] | PhotoFile
 
 
 @dataclass(frozen=True)
 class LabelledSet:
+    """Use it in a `with` block: a zip stays open for its photos until then."""
+
     photos: tuple[PhotoFile, ...]
-    strays: tuple[str, ...] = ()  # files that lie outside every class folder
+    passed_over: tuple[PassedOver, ...] = ()
+    notes: tuple[Note, ...] = ()
+    close: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
+
+    def summary(self) -> Summary:
+        return summarise(self.photos, self.passed_over, self.notes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
-def in_memory(name: str, data: bytes, label: str = "", plant: str = "") -> PhotoFile:
-    return PhotoFile(name, lambda: data, label, plant)
+def open_set(
+    source: SetSource,
+    *,
+    name: str = "",
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+    known_classes: Iterable[str] = (),
+    fewest_classes: int = 2,
+) -> LabelledSet:
+    """Understand a set without decoding a photo. Raises PhotoSetError, or AmbiguousSetError where an option decides.
 
-
-def on_disk(path: Path, name: str | None = None) -> PhotoFile:
-    return PhotoFile(printable(name or str(path)), partial(_read_file, path))
-
-
-def printable(name: str) -> str:
-    """A name with undecodable bytes and control characters replaced, so that any page or terminal can show it."""
-    return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", name)
-
-
-def natural_order(name: str) -> list[str]:
-    """A sort key under which 2.jpg comes before 10.jpg, as they were shot."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())] + [name]
-
-
-def files_under(folder: Path) -> Iterator[Path]:
-    """Every file below a folder in natural order, but for what operating systems leave there."""
-    seen: set[Path] = set()
-
-    def walk(here: Path) -> Iterator[Path]:
-        if here.resolve() in seen:  # a link that loops
-            return
-        seen.add(here.resolve())
-        try:
-            names = sorted((name for name in os.listdir(here) if not _is_litter(name)), key=natural_order)
-        except OSError:
-            yield here  # reading it reports the cause, and the rest of the batch goes on
-            return
-        for name in names:
-            yield from walk(here / name) if (here / name).is_dir() else [here / name]
-
-    return walk(folder)
-
-
-def has_picture_name(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES + _UNREAD_SUFFIXES)
-
-
-def is_other_file(name: str, error: PhotoError) -> bool:
-    """Neither name nor content is a picture's. Notes among the photos are worth a mention, but no failure."""
-    return not has_picture_name(name) and error.key in ("error.photo_format", "error.photo_empty", "error.photo_bytes")
-
-
-def open_set(path: Path) -> LabelledSet:
-    if path.is_dir():
-        return _label([on_disk(file, file.relative_to(path).as_posix()) for file in files_under(path)])
-    if not path.is_file():
-        raise PhotoSetError("error.not_found", path=path)
-    return open_zip(path, path.name)
-
-
-def open_zip(source: Path | bytes, name: str) -> LabelledSet:
-    """The classes in a zip. Members are read into memory when asked for, and never written anywhere."""
-    too_large = ArchiveError("error.zip_bytes", name=name, limit=limits.ZIP_BYTES // limits.MB)
-    if (len(source) if isinstance(source, bytes) else source.stat().st_size) > limits.ZIP_BYTES:
-        raise too_large
+    `name` is that of a zip given as bytes or as a file object, which stays the caller's to close. `known_classes` are
+    those of the model that the set adds to or tests; with any, one class is enough.
+    """
+    known = tuple(known_classes)
+    if encoding is not None:
+        check_encoding(encoding)
+    listing = _listing(source, printable(name), encoding)
     try:
-        archive = open_archive(source, limits.ZIP_MEMBERS)
-    except ZIP_FAULTS as error:
-        raise ArchiveError("error.zip_damaged", name=name) from error
-    except TooManyMembersError as error:
-        raise ArchiveError("error.zip_members", name=name, limit=limits.ZIP_MEMBERS) from error
-    if sum(member.file_size for member in archive.filelist) > limits.ZIP_BYTES:
-        raise too_large
-    files = []
-    for member in archive.filelist:
-        path = _member_name(member).replace("\\", "/")
-        parts = [part for part in path.split("/") if part not in ("", ".", "..")]
-        if parts and not path.endswith("/") and not any(map(_is_litter, parts)):
-            files.append(PhotoFile(printable("/".join(parts)), partial(_read_member, archive, member)))
-    return _label(sorted(files, key=lambda file: natural_order(file.name)))
+        contents = sort_out(listing)
+        shown = printable(name or (str(source) if isinstance(source, str | os.PathLike) else "zip"))
+        _check_has_pictures(contents, shown)
+        from_disk = isinstance(source, str | os.PathLike)
+        result = label_listing(listing.name, contents, labels, layout, encoding, known, from_disk=from_disk)
+        photos = tuple(file for file in result.files if file.label)
+        _check_classes(photos, contents, 1 if known else fewest_classes)
+    except BaseException:
+        listing.close()
+        raise
+    return LabelledSet(photos, (*contents.passed_over, *result.passed_over), result.notes, listing.close)
 
 
-def class_name(text: str) -> str:
-    return printable(unicodedata.normalize("NFC", text))
+def label_listing(
+    root: str,
+    contents: Contents,
+    labels: Labels | None,
+    layout: str | None,
+    encoding: str | None,
+    known_classes: Collection[str] = (),
+    *,
+    from_disk: bool = True,
+) -> Labelled:
+    """Unless the set is `from_disk`, a text in `labels` can only name a sheet inside it: it may come from a page."""
+    levels = None if layout is None else parse_layout(layout)
+    labeller = Labeller(contents.pictures, root, levels, encoding, known_classes)
+    if labels is None or isinstance(labels, PhotoFile):
+        return labeller.label(contents.sheets, labels)
+    if not isinstance(labels, str | os.PathLike):
+        raise LeafappError("error.wrong_labels", kind=type(labels).__name__)
+    if (from_disk or not isinstance(labels, str)) and os.path.isfile(labels):
+        sheet = on_disk(Path(labels), Path(labels).name)
+        twins = (replace(file, name=sheet.name) if file.parts[-1] == sheet.name else file for file in contents.sheets)
+        return labeller.label(tuple(twins), sheet)
+    if inside := [file for file in contents.sheets if file.name == Path(labels).as_posix()]:
+        return labeller.label(contents.sheets, inside[0])
+    if str(labels) == NO_SHEET:
+        return labeller.label(contents.sheets, None, search=False)
+    raise PhotoSetError("error.not_found", path=printable(str(labels)))
 
 
-def check_distinct(labels: Iterable[str]) -> None:
-    """Refuse class names that a reader could not tell apart."""
-    alike = defaultdict(set)
-    for label in labels:
-        alike["".join(unicodedata.normalize("NFKC", label).casefold().split())].add(label)
-    for names in alike.values():
-        if len(names) > 1:
-            raise PhotoSetError("error.classes_alike", names=", ".join(f'"{name}"' for name in sorted(names)))
+def _listing(source: SetSource, name: str, encoding: str | None) -> Listing:
+    if isinstance(source, str | os.PathLike):
+        if os.path.isdir(source):
+            return list_folder(Path(source))
+        if not os.path.isfile(source):
+            raise PhotoSetError("error.not_found", path=printable(str(source)))
+        return list_zip(Path(source), name or printable(Path(source).name), encoding)
+    if isinstance(source, list | tuple) and all(isinstance(file, PhotoFile) for file in source):
+        return list_files(source, name)
+    if isinstance(source, bytes) or (hasattr(source, "seek") and not isinstance(source, io.TextIOBase)):
+        return list_zip(source, name or ".zip", encoding)  # type: ignore[arg-type]
+    raise LeafappError("error.wrong_set", kind=type(source).__name__)
 
 
-def _is_litter(name: str) -> bool:
-    return name.startswith(".") or name.casefold() in _LITTER
+def _check_has_pictures(contents: Contents, name: str) -> None:
+    if contents.pictures:
+        return
+    if contents.archives:
+        raise ArchiveError("error.zip_nested", name=name, names=listed(contents.archives, 3))
+    raise PhotoSetError("error.no_photos", path=name)
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without the flag that says so, and Python then reads it as the format's default, cp437."""
-    if not member.flag_bits & _UTF8_NAME:
-        try:
-            return member.filename.encode("cp437").decode("utf-8")
-        except UnicodeError:
-            pass
-    return member.filename
-
-
-def _read_file(path: Path) -> bytes:
-    try:
-        check_size(path.stat().st_size)
-        if not (path.is_file() or path.is_dir()):  # a pipe or a device would never end
-            raise PhotoError("error.photo_format")
-        return path.read_bytes()
-    except OSError as error:
-        raise PhotoError("error.photo_access", reason=error.strerror) from error
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    check_size(member.file_size)
-    try:
-        return read_member(archive, member)
-    except ZIP_FAULTS as error:
-        raise PhotoError("error.zip_member") from error
-
-
-def _label(files: list[PhotoFile]) -> LabelledSet:
-    paths = [PurePosixPath(file.name).parts for file in files]
-    depth = 0  # how many folders merely wrap the classes
-    while len(folders := {parts[depth] for parts in paths if len(parts) > depth + 1}) == 1:
-        if not any(len(parts) > depth + 2 for parts in paths):
-            break
-        depth += 1
-    check_distinct(folders)
-    inside = [(file, parts[depth:]) for file, parts in zip(files, paths, strict=True) if len(parts) > depth + 1]
-    if not inside:
+def _check_classes(photos: Sequence[PhotoFile], contents: Contents, fewest: int) -> None:
+    classes = {photo.label for photo in photos}
+    if not classes and contents.sheets:
+        raise PhotoSetError("error.no_classes_in_sheet", names=listed([file.name for file in contents.sheets], 3))
+    if not classes:
         raise PhotoSetError("error.no_classes")
-    photos = (replace(file, label=class_name(parts[0]), plant=parts[1] if parts[2:] else "") for file, parts in inside)
-    strays = (file.name for file, parts in zip(files, paths, strict=True) if len(parts) <= depth + 1)
-    return LabelledSet(tuple(photos), tuple(strays))
+    if len(classes) < fewest:
+        plants = sorted({photo.plant for photo in photos} - {""}, key=natural_order)
+        key = "error.only_class_plants" if plants else "error.only_class"
+        raise PhotoSetError(key, label=photos[0].label, names=listed(plants, 3))

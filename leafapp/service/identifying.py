@@ -42,13 +42,17 @@ def identify(
 
     def answer(entry: Entry, photo: Analysis | PhotoError) -> Answer:
         name = entry.file.name
-        return failed(name, way, photo) if isinstance(photo, PhotoError) else judge(chosen, way, [photo], name)
+        return (
+            failed(name, way, photo)
+            if isinstance(photo, PhotoError)
+            else judge(chosen, way, [Analysis(entry.file.read())], name)
+        )
 
     if not same_plant:
         return each_photo(batch, answer, jobs, progress)
     photos = []
     for entry, photo in each_photo(batch, lambda entry, photo: (entry, photo), jobs, progress):
-        photos.append((entry.file.name, photo))
+        photos.append((entry.file.name, photo if isinstance(photo, PhotoError) else Analysis(entry.file.read())))
         if len(photos) > limits.SAME_PLANT_PHOTOS:
             raise PhotoSetError("error.same_plant", limit=limits.SAME_PLANT_PHOTOS)
     if not photos:

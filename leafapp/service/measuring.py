@@ -64,6 +64,7 @@ def measure(
     def one(entry: Entry, photo: Analysis | PhotoError) -> tuple[Measured, Path | None, bytes]:
         if isinstance(photo, PhotoError):
             return Measured(entry.file.name, "error", error=str(photo)), None, b""
+        photo = Analysis(entry.file.read())
         found, size = photo.found(method), upright_size(entry.file.read())
         mask = found.mask if found else np.zeros(photo.photo.shape[:2], bool)
         picture = io.BytesIO()

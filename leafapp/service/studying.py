@@ -40,7 +40,7 @@ def _specimens(
     jobs: int | None,
     progress: Progress,
 ) -> tuple[list[Specimen], list[LeftOut]]:
-    photos = open_set(Path(source)) if source else None
+    photos = open_set(Path(source), known_classes={leaf.label for leaf in earlier}) if source else None
     if hybrid:
         store.BACKBONE.fetch()
     new, left_out = intake.take_in_set(photos, hybrid, settings, jobs, progress) if photos else ([], [])
@@ -113,7 +113,7 @@ def evaluate(
         chosen = load_model(model)
         if hybrid and "hybrid" in chosen.classifiers:
             store.BACKBONE.fetch()
-        result, left_out = evaluation.assess_model(chosen, open_set(Path(source)), hybrid, jobs, progress)
+        result, left_out = evaluation.assess_model(chosen, open_set(source, fewest_classes=1), hybrid, jobs, progress)
         intake.warn(left_out)
     else:
         settings = settings or PaperSettings()

@@ -62,7 +62,7 @@ def warn(left_out: list[LeftOut]) -> None:
 
 
 def strays(photos: LabelledSet) -> list[LeftOut]:
-    return [LeftOut(name, "", "left_out.stray") for name in photos.strays]
+    return [LeftOut(item.name, "", item.key, item.values, item.unreadable) for item in photos.passed_over]
 
 
 def fingerprint(photo: Rgb) -> Array:

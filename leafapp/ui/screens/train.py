@@ -7,7 +7,7 @@ import streamlit as st
 from leafapp import limits
 from leafapp.model import file as model_file
 from leafapp.photos import samples
-from leafapp.photos.sets import LabelledSet, open_zip
+from leafapp.photos.sets import LabelledSet, open_set
 from leafapp.progress import Progress
 from leafapp.training import intake
 from leafapp.training.building import build_model
@@ -49,7 +49,7 @@ def show() -> None:
 
 def _sources(visitor: Visitor) -> None:
     def from_zip(name: str, data: bytes) -> None:
-        train_classes.add_photos(visitor.bench, open_zip(data, name), len(data))
+        train_classes.add_photos(visitor.bench, open_set(data, name=name, fewest_classes=1), len(data))
 
     def drawn() -> None:
         with page.reporting():

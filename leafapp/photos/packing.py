@@ -1,0 +1,51 @@
+"""Labelled photos as a zip of class folders, which unpacks on any system and reads back with the same labels."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from itertools import count
+
+from leafapp.photos.files import PhotoFile
+from leafapp.photos.formats import has_picture_name, suffix_of
+from leafapp.photos.listing import is_litter
+from leafapp.photos.names import class_name, folded
+from leafapp.photos.sheets import OWN_HEADER
+from leafapp.tables import guarded_text
+
+SHEET_NAME = "labels.csv"
+_LONGEST = 60  # characters of one name, which at four bytes each is within every file system's limit
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # names that Windows reserves
+
+
+def zip_set(photos: Iterable[PhotoFile]) -> bytes:
+    """A folder's name cannot hold every sign, so the exact names are in a sheet at the top."""
+    packed, sheet = io.BytesIO(), io.StringIO()
+    rows = csv.writer(sheet, quoting=csv.QUOTE_ALL)
+    rows.writerow(OWN_HEADER)
+    taken: set[str] = set()
+    with zipfile.ZipFile(packed, "w") as archive:  # photos are compressed already
+        for photo in photos:
+            data = photo.read()
+            path = _free_path(photo, data, taken)
+            taken.add(folded(path))
+            archive.writestr(path, data)
+            facts = (path, photo.label, photo.plant, photo.site, photo.photographer, photo.split, photo.original)
+            rows.writerow([guarded_text(class_name(text)) for text in facts])
+        archive.writestr(SHEET_NAME, sheet.getvalue().encode("utf-8-sig"), zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _free_path(photo: PhotoFile, data: bytes, taken: set[str]) -> str:
+    folders = "".join(f"{_safe(name)}/" for name in (photo.label, photo.plant) if name)
+    name = photo.parts[-1]
+    stem, _, suffix = name.rpartition(".") if has_picture_name(name) else (name, "", suffix_of(data))
+    tails = ("" if number == 1 else f" ({number})" for number in count(1))
+    paths = (f"{folders}{_safe(stem)}{tail}.{suffix}" for tail in tails)
+    return next(path for path in paths if folded(path) not in taken)
+
+
+def _safe(name: str) -> str:
+    safe = re.sub(r'[<>:"/\\|?*]', "_", class_name(name))[:_LONGEST].strip().rstrip(". ")
+    return f"_{safe}" if not safe or is_litter(safe) or _DEVICES.fullmatch(safe) else safe

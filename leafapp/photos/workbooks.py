@@ -1,0 +1,79 @@
+"""The cells of an Excel workbook as text, in bounded time and memory."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice, product
+from typing import Any
+
+from leafapp import limits
+from leafapp.archives import can_unpack, open_archive
+from leafapp.errors import PhotoSetError
+
+Grid = list[list[str]]
+_MOST_PARTS = 1_000
+_MOST_COLUMNS = 100
+
+
+def grids(data: bytes, name: str) -> list[Grid]:
+    """One per visible tab. A merged cell's text stands in every cell that it covers, as it does to the eye."""
+    try:
+        return list(_grids(data, name))
+    except PhotoSetError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise
+        raise PhotoSetError("error.sheet_format", name=name) from error
+
+
+def _grids(data: bytes, name: str) -> Iterator[Grid]:
+    from openpyxl import load_workbook  # a tenth of a second that most runs need not spend
+
+    with open_archive(data, _MOST_PARTS) as archive:
+        parts = [part for part in archive.filelist if "/media/" not in part.filename]
+        if sum(part.file_size for part in parts) > limits.SHEET_BYTES or not all(map(can_unpack, parts)):
+            raise PhotoSetError("error.sheet_bytes", name=name, limit=limits.SHEET_BYTES // limits.MB)
+    rows_left = limits.SHEET_ROWS
+    with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)) as book:
+        for tab in book.worksheets:
+            if tab.sheet_state != "visible":
+                continue
+            tab.reset_dimensions()  # some programs state a wrong size
+            rows = tab.iter_rows(max_col=_MOST_COLUMNS, values_only=True)
+            grid = [_texts(row) for row in islice(rows, rows_left)]
+            if any(map(_texts, islice(rows, 1_000))):  # rows that are only formatted may go on for ever
+                raise PhotoSetError("error.sheet_rows", name=name, limit=limits.SHEET_ROWS)
+            rows_left = max(0, rows_left - len(grid))
+            _fill_merged(grid, tab)
+            yield grid
+
+
+def _texts(row: tuple[Any, ...]) -> list[str]:
+    last = max((place for place, value in enumerate(row) if value is not None), default=-1)
+    return [_text(value) for value in row[: last + 1]]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def _fill_merged(grid: Grid, tab: Any) -> None:
+    from openpyxl.utils import range_boundaries
+
+    with tab._get_source() as source:  # openpyxl's streaming reader does not pass the merged ranges on
+        ranges = re.findall(r'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read().decode(errors="replace"))
+    cells_left = len(grid) * _MOST_COLUMNS
+    for left, top, right, bottom in map(range_boundaries, ranges):
+        if not 0 < top <= len(grid) or left > len(grid[top - 1]):
+            continue
+        rows = grid[top - 1 : bottom]
+        columns = range(left - 1, min(right, _MOST_COLUMNS)) if bottom > top else range(0)  # not a title's banner
+        cells_left -= len(rows) * max(1, len(columns))
+        if cells_left < 0:
+            raise ValueError("merged ranges overlap")
+        text = rows[0][left - 1] if rows else ""
+        for row, column in product(rows, columns):
+            row.extend([""] * (column + 1 - len(row)))
+            row[column] = text
