@@ -1,119 +1,166 @@
-"""Training the leaf finder's head. The only code that needs PyTorch (`pip install ".[finder]"`)."""
+"""Training the leaf finder. With `finder_networks`, the only code that needs PyTorch (`pip install ".[finder]"`)."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 from leafapp.arrays import Array
-from leafapp.networks.dinov2_graph import GRID, WIDTH
+from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
 from leafapp.parallel import in_order
-from leafapp.pixels import resize
-from leafapp.segmentation.learned import HEAD_TAPS, MAP_SIDE, head_inputs
-from shipping.scenes import Stage
+from leafapp.segmentation import masks
+from shipping.examples import Example, decode, example
+from shipping.finder_networks import Head, Tracer
+from shipping.scenes import SIDE, Stage
 
-SCENES = 6000
-EPOCHS = 7
+SCENES = 11_000
+HEAD_STEPS = 5000
+TRACER_STEPS = 4500
 _BATCH = 16
-_UNITS = 96
+_CROP = 96
+_WEIGHT_DECAY = 0.05
 
 
-def _conv(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Module:
-    conv = nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
-class Head(nn.Module):
-    """Patch tokens and a small picture in; maps of the main leaf and of all leaves, and a leaf score, out.
-
-    Attention lets a patch ask whether it belongs to the central leaf. The picture places the edge within a patch.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.project = nn.Sequential(
-            nn.Dropout1d(0.03), nn.Linear(len(HEAD_TAPS) * WIDTH, _UNITS), nn.LayerNorm(_UNITS)
-        )
-        axis = torch.linspace(-1, 1, GRID)
-        y, x = torch.meshgrid(axis, axis, indexing="ij")
-        self.register_buffer("places", torch.stack([x, y, 2 * (x * x + y * y) - 1], -1).reshape(-1, 3))
-        self.position = nn.Linear(3, _UNITS)
-        self.near = nn.ModuleList(_conv(_UNITS, _UNITS, dilation=dilation) for dilation in (1, 2, 1))
-        self.far = nn.ModuleList(
-            nn.TransformerEncoderLayer(_UNITS, 2, _UNITS, 0.0, batch_first=True, norm_first=True) for _ in range(2)
-        )
-        self.fine, self.half_fine = _conv(3, 8), _conv(8, 16, stride=2)
-        self.spread = nn.Sequential(nn.Conv2d(_UNITS, 16 * 4, 1), nn.PixelShuffle(2))
-        self.middle = nn.Sequential(_conv(32, 16), _conv(16, 8))
-        self.maps = nn.Sequential(_conv(16, 8), nn.Conv2d(8, 2, 1))
-        self.score = nn.Sequential(nn.Dropout(0.3), nn.Linear(WIDTH + _UNITS, 1))
-
-    def forward(self, tokens: torch.Tensor, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        x = self.project(tokens[:, 1:]) + self.position(self.places)
-        for index, near in enumerate(self.near):
-            grid = x.transpose(1, 2).reshape(-1, _UNITS, GRID, GRID)
-            grid = grid + near(grid)
-            x = grid.flatten(2).transpose(1, 2)
-            if index < len(self.far):
-                x = self.far[index](x)
-        fine = self.fine(picture)
-        coarse = functional.interpolate(self.spread(grid), size=MAP_SIDE // 2, mode="bilinear")
-        middle = self.middle(torch.cat([coarse, self.half_fine(fine)], 1))
-        maps = self.maps(torch.cat([functional.interpolate(middle, size=MAP_SIDE, mode="bilinear"), fine], 1))
-        return maps, self.score(torch.cat([0.3 * tokens[:, 0, -WIDTH:], x.amax(1)], 1))[:, 0]
-
-
-Example = tuple[Array, Array, Array, Array]
-
-
-def examples(data: Path, count: int = SCENES) -> list[Example]:
-    """Per scene: tokens, small picture, the two target maps, and (has a leaf, main known, all leaves known)."""
-    stage = Stage(data)
-
-    def example(seed: int) -> Example:
-        scene = stage.scene(seed)
-        inputs = head_inputs(scene.picture)
-        maps = np.zeros((2, MAP_SIDE, MAP_SIDE), np.float16)
-        for index, mask in enumerate((scene.main, scene.leaves)):
-            if mask is not None:
-                maps[index] = resize(mask.astype(np.float32), MAP_SIDE, MAP_SIDE)
-        flags = np.array([scene.has_leaf, scene.main is not None, scene.leaves is not None], np.float16)
-        return inputs["tokens"][0].astype(np.float16), inputs["picture"][0].astype(np.float16), maps, flags
-
-    return list(in_order(example, range(count)))
-
-
-def fit(scenes: list[Example], report: Callable[[str], None] = print) -> bytes:
-    """The trained head as ONNX."""
+def train(data: Path) -> dict[str, bytes]:
+    """The two graphs, by file name."""
     torch.manual_seed(0)
-    head = Head().to(memory_format=torch.channels_last)
-    batches = len(scenes) // _BATCH
-    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=EPOCHS * batches, pct_start=0.1)
-    for epoch in range(EPOCHS):
-        total = 0.0
-        for batch in torch.randperm(len(scenes))[: batches * _BATCH].reshape(batches, _BATCH).tolist():
-            columns = zip(*(scenes[index] for index in batch), strict=True)
-            tokens, picture, truth, flags = (torch.from_numpy(np.stack(column)).float() for column in columns)
-            maps, score = head(tokens, picture.contiguous(memory_format=torch.channels_last))
-            chance = maps.sigmoid()
-            dice = 1 - (2 * (chance * truth).sum((2, 3)) + 20) / ((chance + truth).sum((2, 3)) + 20)
-            pixels = functional.binary_cross_entropy_with_logits(maps, truth, reduction="none").mean((2, 3))
-            loss = ((2 * pixels + dice * flags[:, :1]) * flags[:, 1:] * torch.tensor([1.0, 0.3])).sum(1).mean()
-            loss = loss + 0.2 * functional.binary_cross_entropy_with_logits(score, flags[:, 0] * 0.98 + 0.01)
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(head.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-            total += loss.item() / batches
-        report(f"finder epoch {epoch + 1} of {EPOCHS}: loss {total:.3f}")
-    graph = io.BytesIO()
+    examples = list(in_order(partial(example, Stage(data)), range(SCENES)))
+    head = fit_head(Head(), examples)
+    return {"finder.onnx": export_head(head, examples), "tracer.onnx": export_tracer(fit_tracer(head, examples))}
+
+
+def fit_head(head: Head, examples: Sequence[Example], steps: int = HEAD_STEPS, rate: float = 4e-3) -> Head:
+    rng = np.random.default_rng(0)
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(steps * _BATCH // len(examples) + 1)])
+
+    def loss(step: int) -> Tensor:
+        batch = [examples[index] for index in order[step * _BATCH : (step + 1) * _BATCH]]
+        maps, score = head(*_head_inputs(batch))
+        truth, known = _stack([each.maps for each in batch]) / 255, _stack([each.known for each in batch])
+        has_leaf = _stack([each.has_leaf for each in batch])
+        chance = maps.sigmoid()
+        dice = 1 - (2 * (chance * truth).sum((2, 3)) + 20) / ((chance + truth).sum((2, 3)) + 20)
+        pixels = functional.binary_cross_entropy_with_logits(maps, truth, reduction="none").mean((2, 3))
+        of_maps = ((3 * pixels + dice * has_leaf[:, None]) * known * torch.tensor([1.0, 0.4, 0.8])).sum(1).mean()
+        return of_maps + 0.3 * functional.binary_cross_entropy_with_logits(score, has_leaf * 0.98 + 0.01)
+
+    _descend(head, loss, steps, rate)
+    return head
+
+
+def fit_tracer(head: Head, examples: Sequence[Example], steps: int = TRACER_STEPS) -> Tracer:
+    """On crops around the edge of each main leaf. Scenes that it gets wrong come up more often."""
+    usable = [each for each in examples if (each.maps[0] > 127).sum() > 30]
+    with torch.no_grad():
+        beliefs = torch.cat(
+            [head(*_head_inputs(usable[at : at + 32]))[0][:, 0].sigmoid() for at in range(0, len(usable), 32)]
+        ).numpy()
+    tracer, rng, errors = Tracer(), np.random.default_rng(0), np.full(len(usable), 0.2)
+
+    def loss(_: int) -> Tensor:
+        chosen = rng.choice(len(usable), _BATCH, p=errors / errors.sum())
+        crops = zip(*(_edge_crop(usable[index], beliefs[index], rng) for index in chosen), strict=True)
+        pixels, belief, truth = (_stack(list(column)) for column in crops)
+        blade = tracer(pixels.contiguous(memory_format=torch.channels_last), belief)
+        each = functional.binary_cross_entropy_with_logits(blade, truth, reduction="none").mean((1, 2, 3))
+        errors[chosen] = (errors[chosen] + each.detach().numpy().clip(0.04, 0.2)) / 2
+        return each.mean()
+
+    _descend(tracer, loss, steps, 4e-3)
+    return tracer
+
+
+def export_head(head: Head, examples: Sequence[Example]) -> bytes:
     torch.backends.mha.set_fastpath_enabled(False)  # the fused kernel has no ONNX form
-    names = {"input_names": ["tokens", "picture"], "output_names": ["maps", "score"]}
-    torch.onnx.export(head.eval(), (tokens[:1], picture[:1]), graph, opset_version=17, dynamo=False, **names)
+    return _export(head, _head_inputs(examples[:1]), input_names=["tokens", "pixels"], output_names=["maps", "score"])
+
+
+def export_tracer(tracer: Tracer) -> bytes:
+    inputs = torch.zeros(1, 3, _CROP, _CROP), torch.zeros(1, 1, _CROP, _CROP)
+    sides = {name: {2: "height", 3: "width"} for name in ("pixels", "belief", "blade")}
+    return _export(tracer, inputs, input_names=["pixels", "belief"], output_names=["blade"], dynamic_axes=sides)
+
+
+def _export(network: nn.Module, inputs: tuple[Tensor, Tensor], **names: Any) -> bytes:
+    graph = io.BytesIO()
+    torch.onnx.export(network, inputs, graph, opset_version=20, dynamo=False, **names)
     return graph.getvalue()
+
+
+def _stack(rows: Sequence[Any]) -> Tensor:
+    return torch.from_numpy(np.stack(rows)).float()
+
+
+def _head_inputs(batch: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    pixels = _stack([as_input(each.small)[0] for each in batch]).contiguous(memory_format=torch.channels_last)
+    return _stack([each.tokens for each in batch]), pixels
+
+
+def _edge_crop(scene: Example, belief: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    """Pixels, belief and truth at the size the tracer sees a leaf. The head knows its own scenes too well, so its
+    belief is often replaced by a spoilt truth."""
+    main, truth = scene.main, scene.maps[0].astype(np.float32) / 255
+    if scene.subjects > 1 or rng.random() < 0.3 or masks.iou(belief > 0.5, truth > 0.5) < 0.5:
+        cells = int(rng.integers(10, 40))
+        clouds = cv2.resize(rng.normal(0, 0.15, (cells, cells)).astype(np.float32), truth.shape)
+        soft = cv2.GaussianBlur(truth, (0, 0), rng.uniform(0.5, max(0.6, 0.04 * np.sqrt(truth.sum()))))
+        belief = np.clip(soft * np.exp(2 * clouds + rng.normal(0.1, 0.2)), 0, 1)
+    extent = np.array(main[masks.around(main)].shape[::-1])
+    zoom = np.minimum(rng.uniform(160, 270) / np.maximum(extent, rng.uniform(0.4, 1) * extent.max()), 4)
+    doubts = np.argwhere(np.abs(belief - truth) + (0.1 < truth) * (truth < 0.9) > 0.3)
+    spots = doubts if len(doubts) and rng.random() < 0.85 else np.argwhere(truth > 0.5)
+    centre = spots[rng.integers(len(spots)), ::-1] * SIDE / SHORT_SIDE + rng.normal(0, 14, 2) / zoom
+    centre = np.clip(centre, _CROP / 2 / zoom, SIDE - _CROP / 2 / zoom)
+    linear = np.diag(zoom * rng.choice([-1, 1], 2))[:: rng.choice([-1, 1])]
+
+    def crop(planes: Array, slip: Array | float = 0.0) -> Array:
+        step = SIDE / len(planes)
+        transform = np.column_stack([linear * step, _CROP / 2 + linear @ ((step - 1) / 2 - centre + slip)])
+        return cv2.warpAffine(planes, transform, (_CROP, _CROP), borderMode=cv2.BORDER_REPLICATE)
+
+    pixels = as_input(crop(decode(scene.jpeg)))[0]
+    return pixels, crop(belief, rng.normal(0, 0.8, 2))[None], crop(main.astype(np.float32))[None]
+
+
+def _descend(network: nn.Module, loss: Callable[[int], Tensor], steps: int, rate: float) -> None:
+    """Muon for the inner matrices and AdamW for the rest. PyTorch's own Muon takes no convolution."""
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    momenta = {each: torch.zeros(each.shape) for each in network.parameters() if each.ndim > 1 and each.numel() > 1000}
+    adam = torch.optim.AdamW([each for each in network.parameters() if each not in momenta], weight_decay=0.0)
+    total = 0.0
+    for step in range(steps):
+        now = adam.param_groups[0]["lr"] = rate * min((step + 1) / 60, 1, 1.4 * (1 - step / steps))
+        network.zero_grad()
+        value = loss(step)
+        value.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        adam.step()
+        with torch.no_grad():
+            for weights, momentum in momenta.items():
+                assert weights.grad is not None
+                update = (weights.grad + 0.92 * momentum.mul_(0.92).add_(weights.grad)).flatten(1)
+                update = _orthogonal(update) * 0.2 * max(update.shape) ** 0.5
+                weights -= now * (update.reshape(weights.shape) + _WEIGHT_DECAY * weights)
+        total += value.item()
+        if step % 250 == 249:
+            print(f"{type(network).__name__}, step {step + 1} of {steps}: loss {total / 250:.4f}", flush=True)
+            total = 0.0
+    network.eval()
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Near the closest orthogonal matrix, by Newton-Schulz steps with the coefficients published for Muon."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+    return matrix

@@ -37,23 +37,71 @@ def paste(
     gain: Array | float = 1.0,
     stretch: float = 1.0,
     shading: float = 0.0,
+    angle: float | None = None,
+    stalk: bool = False,
 ) -> Mask:
-    """Paint the sprite, at any angle, on a float32 square canvas. `centre` and `length` are shares of its side."""
+    """Paint the sprite, at `angle` or any, on a float32 square canvas. `centre` and `length` are shares of its side.
+
+    A stalk is drawn from the foot of an upright sprite, and is no part of the mask.
+    """
     side = len(canvas)
     sprite = shrink(sprite, max(8, int(1.3 * length * side)))
     height, width = sprite.shape[:2]
-    turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), length * side / max(height, width))[:, :2]
+    angle = rng.uniform(0, 360) if angle is None else angle
+    turn = cv2.getRotationMatrix2D((0, 0), angle, length * side / max(height, width))[:, :2]
     linear = np.diag([stretch**0.5, stretch**-0.5]) @ turn
     transform = np.column_stack([linear, centre * side - linear @ [width / 2, height / 2]])
-    layer = cv2.warpAffine(sprite, transform, (side, side)).astype(np.float32)
-    alpha = layer[..., 3] / 255
+    if stalk:
+        _draw_stalk(canvas, sprite, transform, length * side, gain, rng)
+    layer = cv2.warpAffine(sprite, transform, (side, side))
+    mask = layer[..., 3] > 127
+    if not mask.any():
+        return mask
+    window = masks.around(mask, 0.15)
+    layer, ground = layer[window].astype(np.float32), canvas[window]
+    alpha, size = layer[..., 3] / 255, layer.shape[1::-1]
     offset = (rng.normal(0, 0.035, 2) * length * side).astype(int)
-    moved = cv2.warpAffine(alpha, np.column_stack([np.eye(2), offset]), (side, side))
+    moved = cv2.warpAffine(alpha, np.column_stack([np.eye(2), offset]), size)
     softness = int(rng.integers(2, 3 + side // 25))
-    canvas *= (1 - rng.uniform(0, 0.65) * cv2.blur(moved, (softness, softness)))[..., None]
+    ground *= (1 - rng.uniform(0, 0.65) * cv2.blur(moved, (softness, softness)))[..., None]
     cells = int(rng.integers(2, 7))
-    light = cv2.resize(rng.normal(0, shading, (cells, cells)).astype(np.float32), (side, side))
-    colour = layer[..., :3] * np.asarray(gain, np.float32) * (1 + light)[..., None]
-    colour += (150 * np.maximum(light - 0.1, 0))[..., None]  # sheen
-    canvas += alpha[..., None] * (np.minimum(colour, 255) - canvas)
-    return alpha > 0.5
+    light = rng.normal(0, shading, (cells, cells, 1))
+    tint, sheen = (1 + light) * np.broadcast_to(gain, 3), 150 * np.maximum(light - 0.1, 0).repeat(3, axis=2)
+    colour = cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB) * cv2.resize(tint.astype(np.float32), size)
+    colour += cv2.resize(sheen.astype(np.float32), size)
+    ground[:] = cv2.blendLinear(np.minimum(colour, 255), ground, alpha, 1 - alpha)
+    return mask
+
+
+def _draw_stalk(
+    canvas: Array, sprite: Array, transform: Array, length: float, gain: Array | float, rng: np.random.Generator
+) -> None:
+    height, width = sprite.shape[:2]
+    middle = np.flatnonzero(sprite[:, width // 2, 3] > 127)
+    if len(middle) == 0:
+        return
+    along = np.linspace(0, 1, 8)
+    reach = height - middle[-1] + rng.uniform(0.08, 0.45) * height
+    curve = [width / 2 + rng.normal(0, 0.3) * reach * along**2, middle[-1] - 3 + reach * along, np.ones(8)]
+    colour = sprite[middle, width // 2, :3].mean(axis=0) * gain * rng.uniform([0.9, 0.7, 0.6], [1.6, 1.3, 1.1])
+    thickness = max(1, round(length * width / height * rng.uniform(0.012, 0.045)))
+    cv2.polylines(canvas, [(transform @ curve).T.astype(np.int32)], False, colour.tolist(), thickness)
+
+
+def with_holes(sprite: Array, rng: np.random.Generator) -> Array:
+    """The leaf as insects leave it."""
+    alpha = sprite[..., 3].copy()
+    inside = np.argwhere(alpha > 127)
+    for y, x in inside[rng.integers(len(inside), size=rng.integers(1, 12))].tolist():
+        axes = (rng.uniform(0.02, 0.13, 2) * np.sqrt(len(inside))).astype(int).tolist()
+        cv2.ellipse(alpha, (x, y), axes, rng.uniform(0, 180), 0, 360, 0, -1, cv2.LINE_AA)
+    return np.dstack([sprite[..., :3], alpha])
+
+
+def with_spots(sprite: Array, rng: np.random.Generator) -> Array:
+    """Blight, yellowing or a glint: of another colour, and still leaf."""
+    cells = int(rng.integers(4, 24))
+    clouds = resize(rng.normal(size=(cells, cells)).astype(np.float32), *sprite.shape[1::-1])
+    share = np.clip((clouds - rng.uniform(0.6, 1.3)) * rng.uniform(1, 6), 0, 0.85)[..., None]
+    colour = np.array([(120, 80, 40), (200, 190, 70), (45, 35, 25), (205, 215, 205)][rng.integers(4)], np.float32)
+    return np.dstack([(sprite[..., :3] + share * (colour - sprite[..., :3])).astype(np.uint8), sprite[..., 3]])

@@ -1,8 +1,10 @@
 """The public photo sets: their files, and which part of each is kept aside to measure."""
 
+import re
+from itertools import groupby
 from pathlib import Path
 
-from leafapp.arrays import Rgb
+from leafapp.arrays import Mask, Rgb
 from leafapp.photos.reading import SUFFIXES, read_photo
 
 
@@ -17,6 +19,21 @@ def for_training(folder: Path) -> list[Path]:
 
 def kept_aside(folder: Path) -> list[Path]:
     return sorted(set(photos(folder)) - set(for_training(folder)))
+
+
+def on_plant(data: Path, *, aside: bool) -> list[Path]:
+    """Neighbouring numbers may show one leaf, so the last quarter of each species' numbers is kept aside."""
+    chosen = []
+    for _, group in groupby(photos(data / "on_plant" / "photos"), lambda path: path.name.split("_")[0]):
+        files = sorted(group, key=lambda path: int(re.sub(r"\D", "", path.stem)))
+        cut = 3 * len(files) // 4
+        chosen += files[cut:] if aside else files[:cut]
+    return chosen
+
+
+def mask_of(photo: Path) -> Mask:
+    """The authors' mask, in a set of `photos` and `masks`."""
+    return read(photo.parent.parent / "masks" / f"{photo.stem}.png")[..., 0] > 127
 
 
 def read(path: Path) -> Rgb:

@@ -1,7 +1,8 @@
-"""One pass of the backbone, in a session that every thread shares."""
+"""Passes of the backbone, in sessions that every thread shares."""
 
 import threading
 
+import onnx
 import onnxruntime
 from cachetools import cached
 
@@ -19,3 +20,13 @@ def tokens(picture: Rgb) -> Array:
     """Tokens of shape (taps, 1 + GRID², WIDTH), the class token first. The picture is squeezed to a square."""
     pixels = dinov2_graph.as_input(resize(picture, dinov2_graph.SIDE, dinov2_graph.SIDE))
     return session().run(None, {"pixels": pixels})[0]
+
+
+@cached({}, condition=threading.Condition())
+def short_session() -> onnxruntime.InferenceSession:
+    return runtime.session(dinov2_graph.shortened(onnx.load(store.BACKBONE.fetch())).SerializeToString())
+
+
+def short_tokens(pixels: Array) -> Array:
+    """The same from the first layers alone, for `as_input` of a SHORT_SIDE square."""
+    return short_session().run(None, {"pixels": pixels})[0]

@@ -1,5 +1,6 @@
 """DINOv2-small as an ONNX graph, built from its published weights."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,19 +18,22 @@ WIDTH = 384
 _HEADS = 6
 _LAYERS = 12
 TAPS = (3, 6, 9, 12)  # the layers whose tokens the graph returns
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_STD = np.array([0.229, 0.224, 0.225], np.float32)
+SHORT_SIDE = 140  # with SHORT_TAPS, the finder's pass: under a third of the work of a full one
+SHORT_TAPS = 3
+MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def as_input(square: Array) -> Array:
-    """A (SIDE, SIDE, 3) uint8 picture as the graph's (1, 3, SIDE, SIDE) input."""
-    return ((square.astype(np.float32) / 255 - _MEAN) / _STD).transpose(2, 0, 1)[None].copy()
+    """A square uint8 picture as the graph's (1, 3, side, side) input."""
+    return ((square.astype(np.float32) / 255 - MEAN) / STD).transpose(2, 0, 1)[None].copy()
 
 
-def _positions(table: Array) -> Array:
-    """The 37 x 37 position embeddings, resampled to our grid. The class token's comes first."""
-    planes = table[0, 1:].T.reshape(WIDTH, 37, 37)
-    small = np.stack([cv2.resize(plane, (GRID, GRID), interpolation=cv2.INTER_CUBIC) for plane in planes])
+def _positions(table: Array, grid: int = GRID) -> Array:
+    """A square of position embeddings, resampled to `grid`. The class token's comes first."""
+    side = math.isqrt(table.shape[1] - 1)
+    planes = table[0, 1:].T.reshape(WIDTH, side, side)
+    small = np.stack([cv2.resize(plane, (grid, grid), interpolation=cv2.INTER_CUBIC) for plane in planes])
     return np.concatenate([table[0, :1], small.reshape(WIDTH, -1).T])[None]
 
 
@@ -84,3 +88,25 @@ def build(weights: Mapping[str, Array]) -> onnx.ModelProto:
     )
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+
+def shortened(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The first SHORT_TAPS taps of a built or quantised graph, for a picture of SHORT_SIDE. No weight changes."""
+    graph, grid = model.graph, SHORT_SIDE // PATCH
+    nodes = [helper.make_node("Concat", graph.node[-1].input[:SHORT_TAPS], ["tokens"], axis=0)]
+    needed = set(nodes[0].input)
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            nodes.append(node)
+            needed.update(node.input)
+    constants = {each.name: each for each in graph.initializer if each.name in needed}
+    name = next(name for name, each in constants.items() if list(each.dims) == [1, 1 + GRID**2, WIDTH])
+    constants[name] = numpy_helper.from_array(_positions(numpy_helper.to_array(constants[name]), grid), name)
+    short = helper.make_graph(
+        nodes[::-1],
+        "dinov2-small-short",
+        [helper.make_tensor_value_info("pixels", TensorProto.FLOAT, [1, 3, SHORT_SIDE, SHORT_SIDE])],
+        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [SHORT_TAPS, 1 + grid**2, WIDTH])],
+        list(constants.values()),
+    )
+    return helper.make_model(short, opset_imports=model.opset_import, ir_version=model.ir_version)
