@@ -114,7 +114,7 @@ def _edge_crop(scene: Example, belief: Array, rng: np.random.Generator) -> tuple
         belief = np.clip(soft * np.exp(2 * clouds + rng.normal(0.1, 0.2)), 0, 1)
     extent = np.array(main[masks.around(main)].shape[::-1])
     zoom = np.minimum(rng.uniform(160, 270) / np.maximum(extent, rng.uniform(0.4, 1) * extent.max()), 4)
-    doubts = np.argwhere(np.abs(belief - truth) + (0.1 < truth) * (truth < 0.9) > 0.3)
+    doubts = np.argwhere(np.abs(belief - truth) + (truth > 0.1) * (truth < 0.9) > 0.3)
     spots = doubts if len(doubts) and rng.random() < 0.85 else np.argwhere(truth > 0.5)
     centre = spots[rng.integers(len(spots)), ::-1] * SIDE / SHORT_SIDE + rng.normal(0, 14, 2) / zoom
     centre = np.clip(centre, _CROP / 2 / zoom, SIDE - _CROP / 2 / zoom)

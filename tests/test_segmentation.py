@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 from leafapp.photos.drawing import draw
-from leafapp.segmentation import learned, masks, plain
+from leafapp.segmentation import finders, masks, plain
 from leafapp.segmentation.cutout import cut_out
-from tests.helpers import KINDS, on_floor
+from leafapp.segmentation.scene import Scene
+from tests.helpers import KINDS, on_floor, saved
 
 
 def learned_find(photo):
-    return learned.find(photo, plain.find(photo))
+    return Scene(saved(photo)).main(finders.by_network)
 
 
 @pytest.mark.parametrize("kind", KINDS)

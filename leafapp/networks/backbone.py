@@ -3,7 +3,6 @@
 import threading
 
 import onnx
-import onnxruntime
 from cachetools import cached
 
 from leafapp.arrays import Array, Rgb
@@ -12,7 +11,7 @@ from leafapp.pixels import resize
 
 
 @cached({}, condition=threading.Condition())
-def session() -> onnxruntime.InferenceSession:
+def session() -> runtime.Session:
     return runtime.session(store.BACKBONE.fetch())
 
 
@@ -23,7 +22,7 @@ def tokens(picture: Rgb) -> Array:
 
 
 @cached({}, condition=threading.Condition())
-def short_session() -> onnxruntime.InferenceSession:
+def short_session() -> runtime.Session:
     return runtime.session(dinov2_graph.shortened(onnx.load(store.BACKBONE.fetch())).SerializeToString())
 
 

@@ -10,8 +10,8 @@ from leafapp.pixels import resize
 from leafapp.segmentation import masks
 
 SIDE = 448
-_FILL = 0.94  # of the square, taken by the leaf's longer extent
-_ELONGATED = 1.45  # from this ratio of axes the long axis is the midrib
+FILL = 0.94  # of the square, taken by the leaf's longer extent
+ELONGATED = 1.45  # from this ratio of axes the long axis is the midrib
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def cut_out(photo: Rgb, mask: Mask, turn: float = 0.0) -> Cutout:
         np.vstack(cv2.findContours(alpha, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]).reshape(-1, 2) @ rotation.T
     )
     low, high = corners.min(axis=0), corners.max(axis=0)
-    scale = _FILL * SIDE / max(1.0, float((high - low).max()))
+    scale = FILL * SIDE / max(1.0, float((high - low).max()))
     linear = rotation * scale
     offset = (SIDE - 1) / 2 - scale * (low + high) / 2
     if scale < 0.8:  # warping alone would alias
@@ -61,7 +61,7 @@ def _tip_direction(mask: Mask) -> float:
     step = max(1, len(x) // 20_000) | 1
     points = (x[::step] - x.mean()) + 1j * (y[::step] - y.mean())
     spread, stretch = np.mean(np.abs(points) ** 2) + 1e-9, np.mean(points**2)
-    if (spread + abs(stretch)) > _ELONGATED**2 * (spread - abs(stretch)):
+    if (spread + abs(stretch)) > ELONGATED**2 * (spread - abs(stretch)):
         axis = float(np.angle(stretch)) / 2
     else:
         axis = _symmetry_axis(mask, (float(x.mean()), float(y.mean())), float(np.abs(points).max()) + 1)

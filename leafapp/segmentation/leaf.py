@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from leafapp.arrays import Mask, Rgb
+from leafapp.segmentation import masks
 from leafapp.segmentation.cutout import Cutout, cut_out
 from leafapp.segmentation.quality import Quality, assess
 
 T = TypeVar("T")
+COMPARABLE = 0.2  # another leaf with this share of the main one's area could as well be the subject
+MOST_OTHERS = 5
+_HOLED = 0.1  # of the blade
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +39,9 @@ class Leaf:
     @property
     def flaws(self) -> tuple[str, ...]:
         """What a better photo would mend, as `advice.*` messages."""
-        placing = {"cut_off": self.cut_off, "crowded": self.crowded}
-        return (*self.quality.flaws, *(flaw for flaw, present in placing.items() if present))
+        holes = self.once("holes", lambda: masks.hole_share(self.mask)) > _HOLED
+        others = {"cut_off": self.cut_off, "crowded": self.crowded, "holes": holes}
+        return (*self.quality.flaws, *(flaw for flaw, present in others.items() if present))
 
     @property
     def usable(self) -> bool:

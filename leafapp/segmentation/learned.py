@@ -1,116 +1,131 @@
-"""Finding the main leaf on any background, with a small head on the backbone's patch tokens."""
+"""Finding leaves on any background, with a small head on the tokens of the backbone's short pass."""
 
 from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
 import numpy as np
-import onnxruntime
 from scipy.special import expit
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.networks import backbone, runtime
-from leafapp.pixels import resize, shrink
+from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
+from leafapp.pixels import resize
 from leafapp.places import SHIPPED_MODELS
 from leafapp.segmentation import edges, masks
-from leafapp.segmentation.found import Found
+from leafapp.segmentation.leaf import COMPARABLE, MOST_OTHERS, Leaf
 
-MAP_SIDE = 112
-HEAD_TAPS = (1, 2, 3)  # indices into the backbone's taps
-_LEAF_SCORE = 0.5
+HEAD = SHIPPED_MODELS / "finder.onnx"
+LEAF_SCORE = 0.5
+FAINTEST = 0.15  # a main map that stays under this shows no leaf
+CROWDING = 0.3  # other leaves that cover this share of the main one's area make a photo crowded
+CLAIMED = 0.7  # a body where the main map is above this is a part of the main leaf
+SMALLEST_FRAME = 32
 _SMALL = 0.1  # a leaf whose box takes less of the frame gets a second, closer look
 _INTRICATE = 0.13  # the largest disc inside a compound or wiry leaf covers less of it than this
-_FINE_SIDE = 480
 
 
 @dataclass(frozen=True)
 class Look:
-    """One pass over a picture."""
+    """One pass over a picture. The maps are SHORT_SIDE square, whatever its shape."""
 
-    main: Array  # per pixel of a MAP_SIDE square, the chance that it is the main leaf
+    main: Array  # per pixel, the chance that it is the main leaf
     leaves: Array  # the same for any leaf
+    bodies: Array  # one blob for each leaf that could be the subject, with a gap where two touch
     score: float  # the chance that the picture shows a leaf at all
 
 
 @cache
-def _head() -> onnxruntime.InferenceSession:
-    return runtime.session(SHIPPED_MODELS / "finder.onnx")
-
-
-def head_inputs(picture: Rgb) -> dict[str, Array]:
-    tokens = backbone.tokens(picture)
-    small = resize(picture, MAP_SIDE, MAP_SIDE).astype(np.float32) / 64 - 2
-    return {
-        "tokens": np.concatenate([tokens[tap] for tap in HEAD_TAPS], axis=1)[None],
-        "picture": small.transpose(2, 0, 1)[None].copy(),
-    }
+def _head() -> runtime.Session:
+    return runtime.session(HEAD)
 
 
 def look(picture: Rgb) -> Look:
-    maps, score = _head().run(None, head_inputs(picture))
-    return Look(expit(maps[0, 0]), expit(maps[0, 1]), float(expit(score[0])))
+    pixels = as_input(resize(picture, SHORT_SIDE, SHORT_SIDE))
+    maps, score = _head().run(None, {"tokens": backbone.short_tokens(pixels)[None], "pixels": pixels})
+    main, leaves, bodies = expit(maps[0])
+    return Look(main=main, leaves=leaves, bodies=bodies, score=float(expit(score[0])))
 
 
-def find(photo: Rgb, by_contrast: Found | None) -> Found | None:
-    """The main leaf, or None. `by_contrast` is the plain finder's result. Takes one or two backbone passes."""
+def find_all(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
+    """The main leaf, then the others. `on_plain` holds the plain finder's leaves, if the background is plain.
+
+    Where one of those agrees with the network, its mask is the one returned.
+    """
     frame = masks.inside_bars(photo)
     picture = photo[frame]
-    height, width = picture.shape[:2]
-    if min(height, width) < 32:
-        return None
-    first = look(picture)
-    rough = _main_piece(first.main)
-    if first.score < _LEAF_SCORE or not rough.any():
-        return None
-    chance = resize(first.main * masks.grow(rough, 2), width, height)
-
-    def crowded(main: Mask) -> bool:
-        return bool(np.sum((first.leaves > 0.5) & ~masks.grow(main, 3)) > 0.3 * main.sum())
-
-    def contrast_agrees() -> bool:
-        return bool(by_contrast and by_contrast.plain and _same_leaf(by_contrast.mask[frame], chance > 0.5))
-
-    if not contrast_agrees() and rough[masks.around(rough)].size < _SMALL * rough.size:
-        window = masks.around(chance > 0.5 * chance.max(), 0.35)
-        closer = look(picture[window]).main
-        if (piece := _main_piece(closer)).any():
-            chance = np.zeros_like(chance)
-            chance[window] = resize(closer * masks.grow(piece, 2), *chance[window].shape[::-1])
-    if by_contrast and contrast_agrees():
-        return replace(by_contrast, crowded=crowded(masks.scaled(by_contrast.mask[frame], MAP_SIDE, MAP_SIDE)))
-
-    leaf = _sharpened(picture, chance)
-    if not leaf.any():
-        return None
-    mask = np.zeros(photo.shape[:2], bool)
-    mask[frame] = leaf
-    return Found(mask, bool(by_contrast and by_contrast.plain), crowded(rough), masks.border_share(leaf) > 0.02)
+    if min(picture.shape[:2]) < SMALLEST_FRAME:
+        return ()
+    seen = look(picture)
+    beliefs = _subjects(seen) if seen.score >= LEAF_SCORE else []
+    found = []
+    for belief in beliefs:
+        leaf = next((each for each in on_plain if _same_leaf(each.mask[frame], belief)), None)
+        if leaf is None:
+            mask = np.zeros(photo.shape[:2], bool)
+            mask[frame] = _blade(picture, belief, alone=len(beliefs) == 1)
+            cut_off = masks.is_cut_off(mask[frame])
+            leaf = Leaf(photo=photo, mask=mask, plain=bool(on_plain), crowded=False, cut_off=cut_off)
+        if leaf.mask.any() and leaf not in found:
+            found.append(leaf)
+    if not found:
+        return ()
+    main = masks.scaled(found[0].mask[frame], SHORT_SIDE, SHORT_SIDE)
+    crowded = len(found) > 1 or np.sum((seen.leaves > 0.5) & ~masks.grow(main, 4)) > CROWDING * main.sum()
+    return tuple(replace(leaf, crowded=bool(crowded)) for leaf in found)
 
 
-def _main_piece(chance: Array) -> Mask:
+def _subjects(seen: Look) -> list[Array]:
+    """A belief map for the main leaf, then one for each whole leaf of comparable size."""
+    main = _main_belief(seen.main)
+    labels, areas = masks.pieces(seen.bodies > 0.5)
+    claims = np.bincount(labels.ravel(), (seen.main * (labels > 0)).ravel(), len(areas))
+    first = claims.argmax()
+    others = [
+        label
+        for label in np.argsort(-areas)
+        if label != first
+        and areas[label] > COMPARABLE * areas[first]
+        and claims[label] < CLAIMED * areas[label]
+        and not masks.is_cut_off(labels == label)
+    ]
+    if not others:
+        return [main] if main.any() else []
+    gaps = np.array([masks.depth(labels != label) for label in (first, *others)])
+    anything = np.maximum(seen.main, seen.leaves)
+    return [anything * (gap == gaps.min(axis=0)) * (gap < 6) for gap in gaps[: 1 + MOST_OTHERS]]
+
+
+def _main_belief(chance: Array) -> Array:
     """The piece that holds most of the belief. An unsure head still shows where it leans."""
-    likely = chance > np.clip(0.6 * chance.max(), 0.15, 0.5)
-    labels, areas = masks.pieces(likely)
-    return (labels == np.bincount(labels.ravel(), (likely * chance**3).ravel(), len(areas)).argmax()) & likely
+    level = float(np.clip(0.6 * chance.max(), FAINTEST, 0.5))
+    likely = chance > level
+    labels, areas = masks.pieces(masks.grow(likely, 1))
+    piece = (labels == np.bincount(labels.ravel(), (likely * chance**3).ravel(), len(areas)).argmax()) & likely
+    return np.minimum(chance * (0.5 / level), 1) * masks.grow(piece, 3)
 
 
-def _same_leaf(sharp: Mask, rough: Mask) -> bool:
+def _same_leaf(sharp: Mask, belief: Array) -> bool:
     """Overlap, forgiving what lies within the head's own blur of the edge."""
-    size = 2 * MAP_SIDE
-    sharp, rough = masks.scaled(sharp, size, size), masks.scaled(rough, size, size)
+    size = 224
+    sharp, rough = masks.scaled(sharp, size, size), cv2.resize(belief, (size, size)) > 0.5
     missed, added = np.sum(rough & ~masks.grow(sharp, 2)), np.sum(sharp & ~masks.grow(rough, 2))
     if np.pi * masks.depth(sharp).max() ** 2 < _INTRICATE * sharp.sum():
         return bool(missed < 0.1 * sharp.sum())  # the head takes a leaflet for the leaf, and loses what is thin
     return bool(missed + added < 0.04 * sharp.sum())
 
 
-def _sharpened(picture: Rgb, chance: Array) -> Mask:
-    level = min(0.5, 0.6 * float(chance.max()))
-    window = masks.around(chance > level, 0.08)
-    crop = shrink(picture[window], _FINE_SIDE)
-    belief = cv2.resize(chance[window], crop.shape[1::-1]) * (0.5 / level)
-    fine = edges.refine(crop, belief)
-    leaf = np.zeros(chance.shape, bool)
-    if fine.any():
-        leaf[window] = masks.scaled(masks.without_stalk(fine), *leaf[window].shape[::-1])
-    return leaf
+def _blade(picture: Rgb, belief: Array, *, alone: bool) -> Mask:
+    rough = belief > 0.5
+    if not alone or rough[masks.around(rough)].size >= _SMALL * rough.size:
+        return edges.trace(picture, belief)
+    blade = masks.scaled(rough, *picture.shape[1::-1])
+    window = masks.around(blade, 0.35)
+    if not blade.any() or not (closer := _main_belief(look(picture[window]).main)).any():
+        return edges.trace(picture, belief)
+    blade[window] = edges.trace(picture[window], closer)
+    return blade
+
+
+def find(photo: Rgb, guess: Leaf | None) -> Leaf | None:
+    return next(iter(find_all(photo, (guess,) if guess and guess.plain else ())), None)

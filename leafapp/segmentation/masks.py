@@ -6,6 +6,8 @@ import numpy as np
 from leafapp.arrays import Array, Mask, Rgb
 
 Window = tuple[slice, slice]
+CUT_OFF = 0.02  # a leaf that covers more of the frame's edge runs out of it
+BAR_WHITE, BAR_BLACK = 246, 5
 
 
 def disc(radius: int) -> Array:
@@ -72,6 +74,16 @@ def border_share(mask: Mask) -> float:
     return float(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean())
 
 
+def is_cut_off(mask: Mask) -> bool:
+    return border_share(mask) > CUT_OFF
+
+
+def hole_share(mask: Mask) -> float:
+    """The area of the enclosed holes, as a share of the mask with them filled."""
+    inner = mask[around(mask)]
+    return 1 - np.count_nonzero(inner) / max(1, np.count_nonzero(fill_holes(inner, keep=np.zeros_like(inner))))
+
+
 def without_stalk(mask: Mask) -> Mask:
     """The blade alone. A stalk is long, thin and evenly narrow; people pick leaves with and without it."""
     window = around(mask, 0.02)
@@ -109,5 +121,5 @@ def inside_bars(photo: Rgb) -> Window:
         stop = last - 2 if last < len(share) - 1 and share[max(last - 3, first)] < 0.1 else len(share)
         return slice(start, stop) if stop - start > 16 else slice(0, len(share))
 
-    blank = (cv2.inRange(photo, (246,) * 3, (255,) * 3) | cv2.inRange(photo, (0,) * 3, (5,) * 3)) > 0
+    blank = (cv2.inRange(photo, (BAR_WHITE,) * 3, (255,) * 3) | cv2.inRange(photo, (0,) * 3, (BAR_BLACK,) * 3)) > 0
     return span(blank), span(blank.T)

@@ -5,23 +5,43 @@ only darker may be leaf or shadow, and goes to whichever it joins without crossi
 paper, and a leaf does not. The constants were set on the `uci_leaf`, `coffee` and `tropical` photos.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.pixels import shrink
 from leafapp.segmentation import masks
-from leafapp.segmentation.found import Found
+from leafapp.segmentation.leaf import COMPARABLE, MOST_OTHERS, Leaf
 
 _COARSE_SIDE = 200
 _FINE_SIDE = 520
 _NOISE = 6.0  # Lab units; smaller differences from the background are not an object
 _DEEPEST_SHADE = 0.7  # a shadow keeps at least this much of the background's colour
 _SMALLEST = 0.002  # of the frame
+_LEAFLET_GAP = 4  # pixels of the small copy; a piece as near as this may hang on by a thin stalk
 
 
-def find(photo: Rgb) -> Found | None:
+@dataclass(frozen=True)
+class Survey:
+    """A photo's background and what stands out from it, on a small copy of the frame."""
+
+    photo: Rgb
+    frame: masks.Window
+    background: Array
+    main: Mask
+    others: tuple[Mask, ...]  # whole leaves of comparable size
+    plain: bool
+    crowded: bool
+
+
+def find(photo: Rgb) -> Leaf | None:
     """The main object on the photo's background, or None when nothing stands out."""
+    return next(iter(leaves(survey(photo))), None)
+
+
+def survey(photo: Rgb) -> Survey | None:
     frame = masks.inside_bars(photo)
     picture = photo[frame]
     if min(picture.shape[:2]) < 32:
@@ -30,29 +50,49 @@ def find(photo: Rgb) -> Found | None:
     if min(lab.shape[1:]) < 8:
         return None
     background = _background(lab)
-    _, distance = _difference(lab, background)
-    objects = distance > _threshold(distance)
-    rough, rivals = _main_piece(objects, distance)
-    if rough.mean() < _SMALLEST:
+    shift, distance = _difference(lab, background)
+    main, rivals = _pieces(distance > _threshold(distance), distance)
+    if main.mean() < _SMALLEST:
         return None
+    plain = _is_plain(lab[0], distance, main)
+    rivals = [each for each in rivals if plain and _is_leaflike(each, main, shift)]
+    apart = [each for each in rivals if not (each & masks.grow(main, _LEAFLET_GAP)).any()]
+    return Survey(
+        photo=photo,
+        frame=frame,
+        background=background,
+        main=main,
+        others=tuple(each for each in apart if not masks.is_cut_off(each))[:MOST_OTHERS],
+        plain=plain,
+        crowded=bool(rivals),
+    )
 
-    plain = _is_plain(lab[0], distance, rough)
+
+def leaves(seen: Survey | None) -> tuple[Leaf, ...]:
+    """The main leaf, then the others."""
+    if seen is None or (main := _leaf(seen, seen.main)) is None:
+        return ()
+    others = (_leaf(seen, rough) for rough in seen.others)
+    return main, *(each for each in others if each and not (each.mask & main.mask).any())
+
+
+def _leaf(seen: Survey, rough: Mask) -> Leaf | None:
+    picture = seen.photo[seen.frame]
     height, width = picture.shape[:2]
     whole = masks.scaled(rough, width, height)
     window = masks.around(whole, 0.15)
-    crop = shrink(picture[window], _FINE_SIDE if plain else _FINE_SIDE // 2)  # on a busy ground the edge is a guess
+    crop = shrink(picture[window], _FINE_SIDE if seen.plain else _FINE_SIDE // 2)  # a busy ground gives only a guess
     size = crop.shape[1], crop.shape[0]
-    behind = np.array([cv2.resize(cv2.resize(plane, (width, height))[window], size) for plane in background])
+    behind = np.array([cv2.resize(cv2.resize(plane, (width, height))[window], size) for plane in seen.background])
     fine = _trace(crop, behind, masks.scaled(whole[window], *size))
     if not fine.any():
         return None
-    leaf = np.zeros_like(whole)
+    mask = np.zeros(seen.photo.shape[:2], bool)
+    leaf = mask[seen.frame]
     leaf[window] = masks.scaled(masks.without_stalk(fine), *whole[window].shape[::-1])
-    if leaf.mean() < _SMALLEST:
+    if np.count_nonzero(leaf) < _SMALLEST * leaf.size:
         return None
-    mask = np.zeros(photo.shape[:2], bool)
-    mask[frame] = leaf
-    return Found(mask, plain, crowded=plain and rivals, cut_off=masks.border_share(leaf) > 0.02)
+    return Leaf(photo=seen.photo, mask=mask, plain=seen.plain, crowded=seen.crowded, cut_off=masks.is_cut_off(leaf))
 
 
 def _lab(picture: Rgb) -> Array:
@@ -94,16 +134,25 @@ def _threshold(distance: Array) -> float:
     return max(_NOISE, 0.85 * level / 3)
 
 
-def _main_piece(objects: Mask, distance: Array) -> tuple[Mask, bool]:
-    """The large, vivid, central piece; and whether another comes close to it."""
+def _pieces(objects: Mask, distance: Array) -> tuple[Mask, list[Mask]]:
+    """The large, vivid, central piece; and those of comparable size, in the same order of merit."""
     labels, areas = masks.pieces(masks.grow(objects, 1))
     height, width = objects.shape
     y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     weight = distance * objects * np.exp(-2.5 * (x * x + y * y))
     scores = np.bincount(labels.ravel(), weight.ravel(), len(areas))
     best = scores.argmax()
-    rivals = (areas > 0.3 * areas[best]) & (scores > 0.15 * scores[best])
-    return (labels == best) & objects, bool(rivals.sum() > 1)
+    rivals = [label for label in np.argsort(-scores) if label != best and areas[label] > COMPARABLE * areas[best]]
+    return (labels == best) & objects, [(labels == label) & objects for label in rivals[: 4 * MOST_OTHERS]]
+
+
+def _is_leaflike(piece: Mask, main: Mask, shift: Array) -> bool:
+    """Not oblong like a ruler or a label, nor colourless like a shadow, nor of another hue like a finger."""
+    _, sides, _ = cv2.minAreaRect(cv2.findNonZero(piece.astype(np.uint8)))
+    oblong = np.count_nonzero(piece) > 0.88 * (sides[0] + 1) * (sides[1] + 1)
+    hue, main_hue = (shift[:, each].mean(axis=1) for each in (piece, main))
+    size, main_size = np.linalg.norm(hue), np.linalg.norm(main_hue)
+    return bool(not oblong and size > min(_NOISE, 0.5 * main_size) and hue @ main_hue > 0.5 * size * main_size)
 
 
 def _trace(crop: Rgb, background: Array, rough: Mask) -> Mask:

@@ -18,25 +18,31 @@ class Quality:
 
     @property
     def flaws(self) -> list[str]:
-        checks = {"dark": self.brightness < 38, "small": self.extent < 170, "blurred": self.sharpness < 0.2}
-        return [flaw for flaw, present in checks.items() if present]
+        return [flaw for flaw, measure in MEASURES.items() if getattr(self, measure) < getattr(POOR, measure)]
 
     @property
     def hopeless(self) -> bool:
-        """Worse than any changed copy, so no calibration speaks for it."""
-        return self.brightness < 14 or self.extent < 56 or self.sharpness < 0.07
+        """Worse than any augmented copy, so no calibration speaks for it."""
+        return any(getattr(self, measure) < getattr(HOPELESS, measure) for measure in MEASURES.values())
+
+
+MEASURES = {"dark": "brightness", "small": "extent", "blurred": "sharpness"}  # what each flaw is too little of
+POOR = Quality(extent=170, brightness=38, sharpness=0.2)
+HOPELESS = Quality(extent=56, brightness=14, sharpness=0.07)
+SIDE, MARGIN = 320, 0.04  # of the crop that sharpness is measured on
+BLUR, STEEPEST = 1.6, 0.02
 
 
 def assess(photo: Rgb, mask: Mask) -> Quality:
     extent = max(mask[masks.around(mask)].shape)
-    window = masks.around(mask, 0.04)
-    crop = shrink(photo[window], 320)
+    window = masks.around(mask, MARGIN)
+    crop = shrink(photo[window], SIDE)
     leaf = masks.scaled(mask[window], *crop.shape[1::-1])
     leaf = leaf if leaf.any() else ~leaf
     near, grey = masks.grow(leaf, 2), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     sharp, soft = (
-        np.quantile(np.hypot(cv2.Sobel(picture, -1, 1, 0), cv2.Sobel(picture, -1, 0, 1))[near], 0.98)
-        for picture in (grey, cv2.GaussianBlur(grey, (0, 0), 1.6))
+        np.quantile(np.hypot(cv2.Sobel(picture, -1, 1, 0), cv2.Sobel(picture, -1, 0, 1))[near], 1 - STEEPEST)
+        for picture in (grey, cv2.GaussianBlur(grey, (0, 0), BLUR))
     )
     return Quality(
         extent, float(np.maximum.reduce(cv2.split(crop))[leaf].mean()), float(1 - (soft + 1e-6) / (sharp + 1e-6))
