@@ -6,18 +6,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+from leafapp.model.analysis import Analysis
+from leafapp.model.figures import tally
 
 import leafapp
 from benchmarks.common import arguments, table
-from leafapp.methods import METHODS, Method, PaperSettings
-from leafapp.model.analysis import Analysis
-from leafapp.model.figures import tally
 from leafapp.model.identification import Answer, judge
 from leafapp.model.model import Model
 from leafapp.parallel import in_order
 from leafapp.photos.reading import upright_size
 from leafapp.records import Share
 from leafapp.segmentation import masks
+from leafapp.settings import PaperSettings
 from leafapp.training import folds
 from leafapp.training.evaluation import held_out_answers, tally_answers
 from leafapp.training.learning import Learner

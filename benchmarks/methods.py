@@ -12,9 +12,9 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import arguments, table
 from leafapp.arrays import Array
 from leafapp.features import leaf
-from leafapp.methods import METHODS, PaperSettings
 from leafapp.networks import backbone
 from leafapp.parallel import in_order
+from leafapp.settings import PaperSettings
 from leafapp.training import folds
 from leafapp.training.describing import Study
 from leafapp.training.learning import Learner

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from leafapp.model.analysis import Analysis
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import arguments, table
 from leafapp.arrays import Array, Rgb
-from leafapp.methods import PaperSettings
-from leafapp.model.analysis import Analysis
 from leafapp.parallel import in_order
 from leafapp.pixels import encode, resize
 from leafapp.records import Share
 from leafapp.segmentation import plain
+from leafapp.settings import PaperSettings
 from leafapp.training import folds
 from leafapp.training.describing import Study
 from leafapp.training.learning import Learner

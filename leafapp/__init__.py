@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from leafapp.errors import LeafappError
-    from leafapp.methods import PaperSettings
+    from leafapp.service.evaluating import evaluate, sweep
     from leafapp.service.identifying import identify, load_model
     from leafapp.service.measuring import measure
     from leafapp.service.serving import serve
-    from leafapp.service.studying import evaluate, sweep, train
+    from leafapp.service.training import train
+    from leafapp.settings import PaperSettings
 
 __all__ = ["LeafappError", "PaperSettings", "evaluate", "identify", "load_model", "measure", "serve", "sweep", "train"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `leafapp --help` loads no heavy library.
 _HOMES = {
@@ -20,11 +21,11 @@ _HOMES = {
     "load_model": "service.identifying",
     "measure": "service.measuring",
     "serve": "service.serving",
-    "train": "service.studying",
-    "evaluate": "service.studying",
-    "sweep": "service.studying",
+    "train": "service.training",
+    "evaluate": "service.evaluating",
+    "sweep": "service.evaluating",
     "LeafappError": "errors",
-    "PaperSettings": "methods",
+    "PaperSettings": "settings",
 }
 
 

@@ -7,3 +7,17 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 Rgb: TypeAlias = NDArray[Any]  # (height, width, 3) uint8, sRGB
 Mask: TypeAlias = NDArray[Any]  # (height, width) bool
+
+
+def namespace(values: Any) -> Any:
+    """The array's own library, by the array API standard.
+
+    Code that sticks to it runs on NumPy arrays, and becomes an ONNX graph for the phone when given `ndonnx` arrays.
+    """
+    return values.__array_namespace__()
+
+
+def softmax(scores: Array) -> Array:
+    xp = namespace(scores)
+    weights = xp.exp(scores - xp.max(scores, axis=-1, keepdims=True))
+    return weights / xp.sum(weights, axis=-1, keepdims=True)

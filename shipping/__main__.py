@@ -8,12 +8,12 @@ import typer
 
 from leafapp.cli import summaries
 from leafapp.cli.terminal import reporting
-from leafapp.methods import PaperSettings
 from leafapp.model import file as model_file
 from leafapp.model import library
 from leafapp.model.manifest import ClassInfo
 from leafapp.places import SHIPPED_MODELS
 from leafapp.saving import save
+from leafapp.settings import PaperSettings
 from leafapp.training.building import fit_model
 from shipping import studies
 

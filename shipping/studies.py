@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import joblib
+from leafapp.model.analysis import digest
 
 from leafapp import features
-from leafapp.methods import PaperSettings
-from leafapp.model.analysis import digest
 from leafapp.photos import samples
 from leafapp.photos.sets import LabelledSet, open_set
 from leafapp.places import SHIPPED_MODELS, cache_folder
 from leafapp.progress import Progress, silent
+from leafapp.settings import PaperSettings
 from leafapp.training import intake
 from leafapp.training.describing import Study, describe_all
 

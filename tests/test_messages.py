@@ -7,9 +7,9 @@ import pytest
 
 from leafapp.features import shape
 from leafapp.messages import LANGUAGES, catalogue
-from leafapp.methods import PaperSettings
 from leafapp.model.atlas import TRAITS
 from leafapp.model.identification import Verdict
+from leafapp.settings import PaperSettings
 from tests.helpers import ROOT
 
 

@@ -7,8 +7,9 @@ import pytest
 from safetensors.numpy import load_file
 
 import leafapp
-from leafapp.methods import PaperSettings
-from leafapp.model.analysis import Analysis
+from leafapp import methods
+from leafapp.segmentation.scene import Scene
+from leafapp.settings import PaperSettings
 from tests.helpers import KINDS, ROOT, unseen, write
 
 DATA = ROOT / "tests/data"
@@ -26,7 +27,7 @@ def method(request):
 @pytest.mark.parametrize("kind", KINDS)
 def test_features_of_version_1_are_frozen(method, kind):
     pinned = load_file(DATA / "format-1-features.safetensors")[f"{method}/{kind}"]
-    today = Analysis(unseen(kind)).features(method, PaperSettings())
+    today = methods.get(method).describe(Scene(unseen(kind)).main(methods.get(method).finder), PaperSettings())
     np.testing.assert_allclose(today[: EMBEDDING.start], pinned[: EMBEDDING.start], rtol=2e-3, atol=2e-3)
     assert np.linalg.norm(today[EMBEDDING] - pinned[EMBEDDING]) <= 0.1 * np.linalg.norm(pinned[EMBEDDING])
 

@@ -5,11 +5,11 @@ import pytest
 
 import leafapp
 from leafapp.errors import ModelError, PhotoSetError
-from leafapp.methods import PaperSettings
 from leafapp.model import file as model_file
 from leafapp.model.atlas import differences
 from leafapp.photos.drawing import draw
 from leafapp.photos.reading import read_photo
+from leafapp.settings import PaperSettings
 from leafapp.training import evaluation, folds
 from leafapp.training.advice import advise
 from leafapp.training.describing import describe_all

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from leafapp.arrays import Array
+from leafapp.classifiers.estimator import ScoringClassifier
 from leafapp.classifiers.network import Network
 
 _CHUNK = 512  # rows whose derivatives are in memory at once
@@ -71,7 +71,7 @@ def moved(layers: Layers, step: Array) -> Layers:
     return [layer + part.reshape(layer.shape) for layer, part in zip(layers, parts, strict=True)]
 
 
-class LevenbergMarquardtNetwork(ClassifierMixin, BaseEstimator):
+class LevenbergMarquardtNetwork(ScoringClassifier):
     """Each step solves (JᵀJ + μI)δ = -Jᵀe. The damping μ falls tenfold when the error falls, and else rises tenfold."""
 
     def __init__(
@@ -110,11 +110,11 @@ class LevenbergMarquardtNetwork(ClassifierMixin, BaseEstimator):
             if self.errors_[-2] - self.errors_[-1] <= self.tol * self.errors_[-2]:
                 break
         self.layers_, self.n_iter_ = layers, len(self.errors_) - 1
+        self._fit_temperature(X, indices)
         return self
 
-    def predict(self, X: Array) -> Array:
-        check_is_fitted(self)
-        return self.classes_[forward(self.layers_, validate_data(self, X, reset=False))[-1].argmax(axis=1)]
+    def _scores(self, X: Array) -> Array:
+        return forward(self.layers_, X)[-1]
 
     def export(self) -> Network:
-        return Network(tuple((layer[:-1], layer[-1]) for layer in self.layers_), "Tanh")
+        return Network(tuple((layer[:-1], layer[-1]) for layer in self.layers_), "tanh")

@@ -4,19 +4,19 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from leafapp.arrays import Array
-from leafapp.methods import DecayForm
+from leafapp.classifiers.estimator import ScoringClassifier
+from leafapp.settings import DecayForm
 
 _RUNAWAY = 10.0  # a prototype this many data radii from the data has diverged
 
 
-class _NearestPrototype(ClassifierMixin, BaseEstimator):
+class _NearestPrototype(ScoringClassifier):
     prototypes_: Array
 
     def _check(self, X: Array, y: Array) -> tuple[Array, Array]:
@@ -28,9 +28,8 @@ class _NearestPrototype(ClassifierMixin, BaseEstimator):
     def distances(self, X: Array) -> Array:
         return euclidean_distances(X, self.prototypes_)
 
-    def predict(self, X: Array) -> Array:
-        check_is_fitted(self)
-        return self.classes_[self.distances(validate_data(self, X, reset=False)).argmin(axis=1)]
+    def _scores(self, X: Array) -> Array:
+        return -self.distances(X)
 
 
 class LVQ1(_NearestPrototype):
@@ -83,6 +82,7 @@ class LVQ1(_NearestPrototype):
             self.prototypes_ = moved
             self.n_iter_ += 1
             alpha -= alpha * self.decay if self.decay_form == "proportional" else self.decay
+        self._fit_temperature(X, targets)
         return self
 
 
@@ -103,12 +103,17 @@ class CosineGLVQ(_NearestPrototype):
 
     def fit(self, X: Array, y: Array) -> Self:
         X, targets = self._check(X, y)
-        X, rows = normalize(X), np.arange(len(X))
-        own = np.eye(len(self.classes_), dtype=X.dtype)[targets]
-        share = 1 / own.sum(axis=0)[targets]  # every class counts alike
-        self.prototypes_ = normalize((own.T * share) @ X)
-        for _ in range(self.steps if len(self.classes_) > 1 else 0):
-            distances = 1 - X @ self.prototypes_.T
+        self.prototypes_ = self.descend(normalize(X), targets, np.ones(len(X)))
+        self._fit_temperature(X, targets)
+        return self
+
+    def descend(self, X: Array, targets: Array, weights: Array) -> Array:
+        """The prototypes for unit rows of the classes 0, 1, 2..., each weighted within its class."""
+        rows, own = np.arange(len(X)), np.eye(targets.max() + 1, dtype=X.dtype)[targets]
+        share = (weights / (weights @ own)[targets]).astype(X.dtype)  # every class counts alike
+        prototypes = normalize((own.T * share) @ X)
+        for _ in range(self.steps if len(prototypes) > 1 else 0):
+            distances = 1 - X @ prototypes.T
             rival = (distances + 4 * own).argmin(axis=1)
             right, wrong = distances[rows, targets], distances[rows, rival]
             total = right + wrong + 1e-6
@@ -116,5 +121,5 @@ class CosineGLVQ(_NearestPrototype):
             slope = share * cost * (1 - cost) / self.softness * 2 / total**2
             pull = own * (slope * wrong)[:, None]
             pull[rows, rival] -= slope * right
-            self.prototypes_ = normalize(self.prototypes_ + self.rate * pull.T @ X)
-        return self
+            prototypes = normalize(prototypes + self.rate * pull.T @ X)
+        return prototypes

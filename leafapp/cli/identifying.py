@@ -6,16 +6,19 @@ import typer
 from typer import Option
 
 import leafapp
-from leafapp.cli.options import Form, Jobs, ModelName, Paths
+from leafapp.cli.options import Form, Jobs, ModelName, Paths, Words
 from leafapp.cli.terminal import reporting
-from leafapp.methods import Method
+from leafapp.messages import LANGUAGES
+from leafapp.methods import NAMES
 
 
 def identify(
     paths: Paths,
     model: ModelName = None,
-    method: Annotated[Method | None, Option(show_default="the model's best")] = None,
+    method: Annotated[str | None, Option(help=f"One of {', '.join(NAMES)}.", show_default="the model's best")] = None,
     same_plant: Annotated[bool, Option("--same-plant", help="Give one answer for up to five photos.")] = False,
+    words: Words = True,
+    lang: Annotated[str, Option(help=f"The language of names and sentences: {', '.join(LANGUAGES)}.")] = "en",
     form: Form = "text",
     jobs: Jobs = None,
 ) -> None:
@@ -23,6 +26,7 @@ def identify(
     from leafapp.cli import printing
 
     with reporting(streaming=True) as progress:
-        chosen = leafapp.load_model(model)
-        answers = leafapp.identify(paths, chosen, method, same_plant=same_plant, jobs=jobs, progress=progress)
-        raise typer.Exit(printing.stream(answers, form, lambda answer: printing.answer(answer, chosen)))
+        answers = leafapp.identify(
+            paths, model, method, same_plant=same_plant, words=words, lang=lang, jobs=jobs, progress=progress
+        )
+        raise typer.Exit(printing.stream(answers, form, printing.answer))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from leafapp.methods import Channel, DecayForm, PaperSettings
+from leafapp.settings import Channel, DecayForm, PaperSettings
 
 Paths = Annotated[list[Path], Argument(help="Photos, or folders to search recursively.", readable=False)]
 Source = Annotated[Path, Argument(help="A folder or zip with one folder per class; a sub-folder is one plant.")]
@@ -16,6 +16,7 @@ Form = Annotated[Literal["text", "jsonl", "csv"], Option("--format")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Photos at once.", show_default="every core")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 Hybrid = Annotated[bool, Option(help="--no-hybrid needs no download, but needs plain backgrounds.")]
+Words = Annotated[bool, Option(help="Ask SigLIP 2 for a second opinion on species: a download of 372 MB, once.")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="The same photos and seed give the same result.")]
 PerClass = Annotated[int | None, Option(min=2, help="Train on at most this many photos of each class.")]
 

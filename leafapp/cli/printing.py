@@ -6,8 +6,7 @@ from dataclasses import asdict
 from typing import TypeVar
 
 from leafapp.messages import say
-from leafapp.model.identification import Answer, percent
-from leafapp.model.model import Model
+from leafapp.model.answer import Answer
 from leafapp.service.measuring import Measured
 from leafapp.tables import csv_line
 
@@ -29,27 +28,19 @@ def stream(results: Iterable[Result], form: str, as_text: Callable[[Result], str
     return failed
 
 
-def answer(result: Answer, model: Model) -> str:
-    names = ", ".join(result.files or [result.file])
+def answer(result: Answer) -> str:
+    language, files = result.language, ", ".join(result.files or [result.file])
     if result.error:
         return f"{result.file}: {result.error}"
-    choices = [
-        f"{each.label} {percent(each.probability)}" + f" [{say('answer.poisonous')}]" * model.info(each.label).poisonous
-        for each in result.candidates
-    ]
-    if result.label:
-        info = model.info(result.label)
-        lines = [
-            f"{names}: {choices[0]}",
-            " · ".join(name for name in (info.name("en"), info.note) if name not in ("", info.label)),
-        ]
-        lines.append(f"{say('answer.runners_up')} {', '.join(choices[1:])}")
-    else:
-        lines = [
-            f"{names}: {say(f'verdict.{result.verdict}')}" + f" ({', '.join(choices)})" * (result.verdict == "unsure")
-        ]
-        lines += [say(f"advice.{advice}") for advice in result.advice]
-    lines += [say("answer.never_eat")] * model.manifest.medicinal
+    lines = [f"{files}: {result.headline}"]
+    if result.label is not None:
+        best, *others = result.candidates
+        lines = [f"{files}: {best.tell(language)}"]
+        lines.append(" · ".join(best.info.other_names(language)))
+        lines.append(f"{say('answer.runners_up', language)} {', '.join(each.tell(language) for each in others)}")
+    lines += result.remarks
+    if result.words in ("off", "unavailable"):
+        lines.append(say(f"answer.words_{result.words}", language))
     return "\n  ".join(filter(None, lines))
 
 

@@ -22,11 +22,12 @@ from leafapp.cli.options import (
     PerClass,
     Seed,
     Source,
+    Words,
     by_class,
     paper_settings,
 )
 from leafapp.cli.terminal import reporting
-from leafapp.methods import PaperSettings
+from leafapp.settings import PaperSettings
 
 
 def train(
@@ -35,8 +36,11 @@ def train(
     source: Annotated[Path | None, Argument(help="A folder or zip with one folder per class.")] = None,
     base: Annotated[str | None, Option(help="A saved model whose leaves train along with the new photos.")] = None,
     hybrid: Hybrid = True,
+    words: Words = True,
     local_name: Annotated[list[str] | None, Option(help="CLASS=TEXT, shown as the class's name.")] = None,
     note: Annotated[list[str] | None, Option(help="CLASS=TEXT, shown with the answer.")] = None,
+    species: Annotated[list[str] | None, Option(help="CLASS=NAME, its species by Latin or common name.")] = None,
+    poisonous: Annotated[list[str] | None, Option(help="A class to mark as poisonous.")] = None,
     leaves: Annotated[bool, Option(help="Keep the cut-out leaves in the file, to show and to train again.")] = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -62,9 +66,12 @@ def train(
             output,
             base=earlier,
             hybrid=hybrid,
+            words=words,
             settings=paper_settings(context, earlier.settings if earlier else None),
             local_names=by_class(local_name),
             notes=by_class(note),
+            species=by_class(species),
+            poisonous=poisonous or (),
             keep_leaves=leaves,
             seed=seed,
             overwrite=overwrite,
@@ -72,7 +79,7 @@ def train(
             progress=progress,
         )
     print(summaries.trained(result.model))
-    print(f"Saved {output}." + " It holds the cut-out leaves." * leaves)
+    print(f"Saved {output}. It holds the cut-out leaves." if result.model.has_pictures else f"Saved {output}.")
     raise typer.Exit(any(item.unreadable for item in result.left_out))
 
 
@@ -80,10 +87,11 @@ def evaluate(
     context: typer.Context,
     source: Source,
     model: Annotated[str | None, Option(help="Test this model, in place of cross-validating.")] = None,
-    output: Annotated[Path | None, Option(help="Write evaluation.json and evaluation.html to this folder.")] = None,
+    output: Annotated[Path | None, Option(help="Write the reports and predictions.csv to this folder.")] = None,
     form: Annotated[Literal["text", "json"], Option("--format")] = "text",
     per_class: PerClass = None,
     hybrid: Hybrid = True,
+    words: Words = True,
     seed: Seed = 0,
     overwrite: Overwrite = False,
     jobs: Jobs = None,
@@ -109,6 +117,7 @@ def evaluate(
             output=output,
             per_class=per_class,
             hybrid=hybrid,
+            words=words,
             settings=settings,
             seed=seed,
             overwrite=overwrite,

@@ -1,4 +1,3 @@
-"""From a leaf to numbers."""
+"""What classifiers read of a leaf. Frozen: a model saved without its leaves can never be refitted."""
 
-# Raise this with any change to the backbone graph, the cut-out or a feature. A model only runs on its own version.
 VERSION = 1

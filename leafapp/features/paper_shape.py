@@ -7,9 +7,9 @@ import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.features.shape import Axes, axes
-from leafapp.methods import Channel
 from leafapp.pixels import resize
 from leafapp.segmentation import masks
+from leafapp.settings import Channel
 
 SIDE = 500  # area and perimeter are in pixels, so every photo gets this long side
 _DISC_RADIUS = 3

@@ -1,108 +1,141 @@
-"""From analysed photos to a verdict."""
+"""From scenes to an answer: find and describe their leaves, and put the evidence to `decide`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leafapp.arrays import Array
 from leafapp.errors import LeafappError
-from leafapp.methods import Method
-from leafapp.model.analysis import Analysis
+from leafapp.methods.method import Method
+from leafapp.model import second_opinion
+from leafapp.model.answer import CANDIDATES, Answer, Candidate, Unused, Words
+from leafapp.model.decide import VERDICTS, Sightings, advise
 from leafapp.model.model import Model
+from leafapp.networks import store
+from leafapp.segmentation.leaf import Leaf
+from leafapp.segmentation.scene import Scene
+from leafapp.settings import PaperSettings
 
-Verdict = Literal["identified", "unsure", "unknown", "no_leaf", "error"]
-CANDIDATES = 3
-_POISON_RISK = 0.03  # from this chance of a poisonous class, a harmless name is not given. Oleander passes for mango
-
-
-@dataclass(frozen=True)
-class Candidate:
-    label: str
-    probability: float
+Shot = tuple[str, Scene | LeafappError]  # a file's name, and its scene or why it could not be read
+_DARK = 30  # the mean of a photo too dark to show a leaf
 
 
 @dataclass(frozen=True)
-class Answer:
-    file: str
-    verdict: Verdict
+class Observation:
+    """The leaves of one plant's photos as a method sees them. A photo with no leaf takes one place."""
+
+    leaves: tuple[Leaf | None, ...]
+    scenes: tuple[Scene, ...]  # of each leaf
+    rows: Array
+    seen: Sightings
+
+    @classmethod
+    def of(cls, scenes: Sequence[Scene], method: Method, settings: PaperSettings) -> "Observation":
+        places: list[tuple[Scene, Leaf | None, Array]] = []
+        for scene in {scene.digest: scene for scene in scenes}.values():
+            described = [(scene, leaf, method.describe(leaf, settings)) for leaf in scene.once(method.finder)]
+            readable = [place for place in described if np.isfinite(place[2]).all()]
+            places += readable or [(scene, None, np.zeros(method.width(settings), np.float32))]
+        owners, leaves, rows = zip(*places, strict=True)
+        seen = Sightings(
+            found=np.array([leaf is not None for leaf in leaves]),
+            usable=np.array([leaf is not None and method.accepts(leaf) for leaf in leaves]),
+            beside=np.array([owners.count(scene) > 1 for scene in owners]),
+        )
+        return cls(leaves=leaves, scenes=owners, rows=np.array(rows), seen=seen)
+
+    def word_vectors(self) -> Array:
+        blank = np.zeros(second_opinion.WIDTH, np.float32)
+        return np.array([second_opinion.vector(leaf) if leaf else blank for leaf in self.leaves])
+
+
+@dataclass(frozen=True)
+class Identifier:
+    """One model and method, ready to answer. It downloads nothing: `service.identifying` prepares one."""
+
+    model: Model
     method: Method
-    candidates: tuple[Candidate, ...] = ()  # best first. What their probabilities lack of 1 includes "none of these"
-    advice: tuple[str, ...] = ()  # `advice.*` messages
-    fault: LeafappError | None = field(default=None, compare=False, repr=False)
-    files: tuple[str, ...] = ()  # every photo, when several of one plant were combined
+    words: bool = True  # take the second opinion, if the model has one and its network is here
+    language: str = "en"
 
-    @property
-    def label(self) -> str | None:
-        return self.candidates[0].label if self.verdict == "identified" else None
+    def answer(self, shots: Sequence[Shot]) -> Answer:
+        """One verdict for one or more photos of a plant."""
+        names = tuple(name for name, _ in shots)
+        blank = Answer(
+            file=names[0],
+            verdict="error",
+            method=self.method.name,
+            language=self.language,
+            medicinal=self.model.manifest.medicinal,
+            files=names if len(names) > 1 else (),
+        )
+        scenes = []
+        for name, scene in shots:
+            if isinstance(scene, LeafappError):  # an answer from the rest would pass for one from all
+                return replace(blank, file=name, fault=scene.detached())
+            scenes.append(scene)
+        return self._judged(blank, names, scenes)
 
-    @property
-    def confidence(self) -> float | None:
-        return self.candidates[0].probability if self.candidates else None
+    def parts(self, leaf: Leaf) -> dict[str, Array]:
+        """What the prototypes, the network and the words each say of every class, by `chart.*` message."""
+        row = self.method.describe(leaf, self.model.settings)
+        parts = self.model.classifiers[self.method.name].parts(row) if np.isfinite(row).all() else {}
+        if self._words() == "used":
+            parts["words"] = second_opinion.margins(second_opinion.vector(leaf), self.model.manifest.classes)
+        return parts
 
-    @property
-    def error(self) -> str | None:
-        return str(self.fault) if self.fault else None
+    def _words(self) -> Words | None:
+        if self.model.rule(self.method.name).opinion is None:
+            return None
+        if not self.words:
+            return "off"
+        return "used" if store.WORDS.is_ready() else "unavailable"
 
-    def to_dict(self) -> dict[str, object]:
-        return {
-            "file": self.file,
-            "verdict": self.verdict,
-            "label": self.label,
-            "confidence": self.confidence,
-            "candidates": [asdict(candidate) for candidate in self.candidates],
-            "error": self.error,
-            "method": self.method,
-            "advice": list(self.advice),
-        } | ({"files": list(self.files)} if self.files else {})
+    def _judged(self, blank: Answer, names: Sequence[str], scenes: Sequence[Scene]) -> Answer:
+        classes, rule, words = self.model.manifest.classes, self.model.rule(self.method.name), self._words()
+        observed = Observation.of(scenes, self.method, self.model.settings)
 
-    def row(self) -> dict[str, object]:
-        """Flat, for a table."""
-        row = {name: value for name, value in self.to_dict().items() if name not in ("candidates", "files")}
-        for place, each in enumerate((*self.candidates, *[None] * CANDIDATES)[:CANDIDATES], 1):
-            row |= {f"candidate_{place}": each and each.label, f"probability_{place}": each and each.probability}
-        return row | {"advice": " ".join(self.advice)}
+        def margins() -> Array:
+            return second_opinion.margins(observed.word_vectors(), classes)
 
+        evidence = self.model.classifiers[self.method.name].evidence(observed.rows)
+        decision, asked = rule.apply(evidence, observed.seen, margins if words == "used" else None)
+        flaws = [self._flaws(scene, leaf) for scene, leaf in zip(observed.scenes, observed.leaves, strict=True)]
+        advice = advise(
+            decision,
+            observed.seen,
+            {name: np.array([name in each for each in flaws]) for each in flaws for name in each},
+            np.array([leaf is not None and leaf.plain for leaf in observed.leaves]),
+            rule.opinion.calibration if rule.opinion and asked else rule.calibration,
+        )
+        order = np.argsort(-decision.probabilities, kind="stable")[:CANDIDATES] if decision.used.any() else []
+        return replace(
+            blank,
+            verdict=VERDICTS[int(decision.verdict)],
+            candidates=tuple(Candidate(classes[at], round(float(decision.probabilities[at]), 4)) for at in order),
+            advice=tuple(name for name, given in advice.items() if given),
+            words="not_needed" if words == "used" and not asked else words,
+            unused=self._unused(names, scenes, observed, decision.used),
+        )
 
-def percent(probability: float) -> str:
-    """Never "100%": no answer is certain."""
-    return "<1%" if probability < 0.005 else f"{min(probability, 0.99):.0%}"
+    def _flaws(self, scene: Scene, leaf: Leaf | None) -> tuple[str, ...]:
+        if leaf:
+            return self.method.flaws(leaf)
+        return ("dark",) if scene.photo[::8, ::8].mean() < _DARK else ()
 
-
-def failed(file: str, method: Method, error: LeafappError) -> Answer:
-    return Answer(file, "error", method, fault=LeafappError(error.key, **error.values))  # the traceback holds the bytes
-
-
-def judge(model: Model, method: Method, analyses: Sequence[Analysis], file: str) -> Answer:
-    """One verdict for one or more photos of a plant.
-
-    Photos of one plant share their errors, so their evidence is averaged and never added: more photos steady an
-    answer, and the same photo again changes nothing.
-    """
-    model.check_has(method)
-    distinct = list({analysis.digest: analysis for analysis in analyses}.values())
-    described = [(each, each.features(method, model.settings)) for each in distinct if each.found(method)]
-    leaves = [each for each, features in described if features is not None]
-    if not leaves:
-        dark = all(analysis.photo[::8, ::8].mean() < 30 for analysis in distinct)
-        return Answer(file, "no_leaf", method, advice=("dark",) * dark + ("show_leaf",))
-    calibration = model.manifest.methods[method].calibration
-    each_leaf = model.classifiers[method].evidence(np.array([row for _, row in described if row is not None]))
-    trusted = np.array([analysis.can_be_trusted(method) for analysis in leaves])
-    evidence = each_leaf[trusted if trusted.any() else ~trusted].mean()
-    (probabilities,) = calibration.probabilities(evidence)
-    order = np.argsort(-probabilities, kind="stable")[:CANDIDATES]
-    candidates = tuple(Candidate(model.labels[index], round(float(probabilities[index]), 4)) for index in order)
-
-    alone = calibration.probabilities(each_leaf)
-    disagree = bool(np.any(trusted & calibration.identifies(alone) & (alone.argmax(axis=1) != order[0])))
-    unused = ("some_without_leaf",) * (len(leaves) < len(distinct))
-    poisonous = np.array([info.poisonous for info in model.manifest.classes])
-    risky = bool(not poisonous[order[0]] and probabilities[poisonous].max(initial=0) >= _POISON_RISK)
-    if trusted.any() and not disagree and not risky and calibration.identifies(probabilities[None])[0]:
-        return Answer(file, "identified", method, candidates, unused)
-    advice = ("disagree",) * disagree + tuple(leaves[-1].flaws(method)) + unused
-    if trusted.any() and not disagree and calibration.unknown(evidence)[0]:
-        return Answer(file, "unknown", method, candidates, (*advice, "other_model"))
-    busy = not any(found.plain for each in leaves if (found := each.found(method)))
-    return Answer(file, "unsure", method, candidates, advice or ("on_paper",) * busy + ("turn_over",))
+    def _unused(
+        self, names: Sequence[str], scenes: Sequence[Scene], observed: Observation, used: Array
+    ) -> tuple[Unused, ...]:
+        if not used.any():
+            return ()
+        counted = {scene.digest for scene, is_used in zip(observed.scenes, used, strict=True) if is_used}
+        digests, unused = [scene.digest for scene in scenes], []
+        for place, (name, scene) in enumerate(zip(names, scenes, strict=True)):
+            if scene.digest not in counted:
+                leaf = scene.main(self.method.finder)
+                reason = next(iter(self.method.flaws(leaf) if leaf else ()), "no_leaf")
+                unused.append(Unused(place, name, reason))
+            elif scene.digest in digests[:place]:
+                unused.append(Unused(place, name, "repeated"))
+        return tuple(unused)

@@ -1,62 +1,63 @@
-"""The schema of `manifest.json`, the part of a model file that is not arrays or pictures."""
+"""The part of a model that is not arrays or pictures."""
 
-from pydantic import Field
+from datetime import date
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
 
 from leafapp import limits
 from leafapp.classifiers.calibration import Calibration
-from leafapp.methods import Method, PaperSettings
-from leafapp.model.figures import Figures
+from leafapp.model.classes import ClassInfo
+from leafapp.model.metrics import Metrics
+from leafapp.model.second_opinion import SecondOpinion
 from leafapp.records import Record, Share
+from leafapp.settings import PaperSettings
 
-FORMAT_VERSION = 1
-
-
-class ClassInfo(Record):
-    label: str  # the class's folder name
-    local_name: str = ""  # shown in every language
-    names: dict[str, str] = Field(default_factory=dict)  # common names by language
-    latin: str = ""
-    note: str = ""
-    poisonous: bool = False
-
-    def name(self, language: str) -> str:
-        return self.local_name or self.names.get(language) or self.label
-
-    def other_names(self, language: str) -> list[str]:
-        names = dict.fromkeys([*self.names.values(), self.latin or self.label])
-        return [name for name in names if name != self.name(language)]
+Unit = Literal["photographer", "site", "plant", "photo", "split"]  # what cross-validation kept on one side
 
 
 class MethodRecord(Record):
     calibration: Calibration
-    figures: Figures  # out of fold, on the photos as they were taken
+    metrics: Metrics  # out of fold, on the photos as they were taken; with the second opinion if there is one
     diverged: bool = False
+    opinion: SecondOpinion | None = None
+    metrics_without_words: Metrics | None = None
 
 
-class LeafRecord(Record):
+class Progression(Record):
+    """A base model and the one that grew from it, each on photos that had not trained it."""
+
+    before: Share
+    after: Share
+
+
+class Base(Record):
+    """The model that this one was trained again from."""
+
     name: str
-    plant: str
-    cutout: str  # a member of the file
-    plain_cutout: str | None
-    plain: bool
+    created: date | None
+    release: str
+    earlier_photos: Progression  # top-1 accuracy; out of fold for both
+    new_photos: Progression  # the base as it was saved, and this one out of fold
 
 
 class Manifest(Record):
-    format_version: int = FORMAT_VERSION
     feature_version: int
+    created: date | None  # format 1 did not record it
+    release: str
+    base: Base | None = None
     classes: list[ClassInfo] = Field(min_length=2, max_length=limits.MODEL_CLASSES)
     settings: PaperSettings
-    methods: dict[Method, MethodRecord]
-    folds: int
-    by_plant: bool  # folds kept whole plants apart
+    methods: dict[str, MethodRecord] = Field(min_length=1)
+    folds: NonNegativeInt
+    unit: Unit
     backdrop: Share  # how often the background alone gave the class
     drawn: bool = False  # trained on drawings
     medicinal: bool = False  # every answer warns against eating or dosing
-    leaves: list[LeafRecord] = Field(default_factory=list, max_length=limits.TRAINING_PHOTOS)
 
     @property
     def backdrop_tells(self) -> bool:
         """The background does clearly better than always naming the largest class."""
-        counts = [sum(row) for row in self.methods["classic"].figures.confusion]
+        counts = [sum(row) for row in next(iter(self.methods.values())).metrics.confusion]
         chance = max(counts) / max(1, sum(counts))
         return self.backdrop.interval[0] > chance and self.backdrop.rate > chance + 0.35 * (1 - chance)

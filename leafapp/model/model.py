@@ -4,22 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leafapp import features
+from leafapp import methods
+from leafapp.classifiers.classifier import Classifier
 from leafapp.errors import ModelError
-from leafapp.methods import METHODS, Method, PaperSettings
+from leafapp.methods.method import Method
 from leafapp.model.atlas import Atlas
-from leafapp.model.classifier import Classifier
-from leafapp.model.manifest import ClassInfo, Manifest
-from leafapp.model.specimen import Specimen
+from leafapp.model.classes import ClassInfo
+from leafapp.model.decide import Rule
+from leafapp.model.manifest import Manifest, MethodRecord
+from leafapp.model.specimen import Miss, Specimen
+from leafapp.settings import PaperSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str  # of its file; not stored in it
     manifest: Manifest
-    classifiers: dict[Method, Classifier]
+    classifiers: dict[str, Classifier]  # by method, the best first
     atlas: Atlas
-    specimens: tuple[Specimen, ...]  # in the atlas's order, or none
+    specimens: tuple[Specimen, ...] = ()  # in the atlas's order, or none
+    misses: tuple[Miss, ...] = ()
 
     @property
     def labels(self) -> list[str]:
@@ -30,13 +34,23 @@ class Model:
         return self.manifest.settings
 
     @property
-    def best_method(self) -> Method:
-        return next(method for method in METHODS if method in self.classifiers)
+    def best_method(self) -> str:
+        return next(iter(self.classifiers))
+
+    @property
+    def record(self) -> MethodRecord:
+        """Of the best method."""
+        return self.manifest.methods[self.best_method]
+
+    @property
+    def has_pictures(self) -> bool:
+        return any(leaf.cutout for leaf in self.specimens)
 
     @property
     def size(self) -> int:
         """Roughly the bytes that it holds."""
-        return sum(leaf.size for leaf in self.specimens) + sum(each.size for each in self.classifiers.values())
+        arrays = [values for each in self.classifiers.values() for values in each.arrays().values()]
+        return sum(leaf.size for leaf in self.specimens) + sum(values.nbytes for values in arrays)
 
     def names(self, language: str) -> list[str]:
         """The classes as people see them."""
@@ -45,18 +59,28 @@ class Model:
     def info(self, label: str) -> ClassInfo:
         return self.manifest.classes[self.labels.index(label)]
 
+    def method(self, name: str | None = None) -> Method:
+        """The named method, or the best. Raises LeafappError if this model was not trained with it."""
+        method = methods.get(self.best_method if name is None else name)
+        if method.name not in self.classifiers:
+            key = "error.model_method" if self.specimens else "error.model_method_no_leaves"
+            raise ModelError(key, name=self.name, method=method.name, known=", ".join(self.classifiers))
+        return method
+
+    def rule(self, method: str) -> Rule:
+        record = self.manifest.methods[method]
+        return Rule(record.calibration, np.array([info.poisonous for info in self.manifest.classes]), record.opinion)
+
     def examples(self, index: int, count: int) -> list[Specimen]:
-        """The most typical kept leaves of a class."""
+        """The most typical leaves of a class, of those whose picture is kept."""
         if not self.specimens:
             return []
-        members = np.flatnonzero(self.atlas.classes == index)
-        places = self.atlas.places[members]
-        return [self.specimens[member] for member in members[np.argsort(-places @ places.mean(axis=0))[:count]]]
+        return [leaf for place in self.atlas.by_typicality(index) if (leaf := self.specimens[place]).cutout][:count]
 
-    def check_current(self) -> None:
-        if self.manifest.feature_version != features.VERSION:
-            raise ModelError("error.model_features", name=self.name)
-
-    def check_has(self, method: Method) -> None:
-        if method not in self.classifiers:
-            raise ModelError("error.model_method", name=self.name, method=method, known=", ".join(self.classifiers))
+    def doubted(self, count: int) -> list[tuple[Specimen, str, float]]:
+        """The leaves whose label cross-validation doubted most, with the class it took each for and that doubt."""
+        atlas, labels = self.atlas, self.labels
+        mistaken = (atlas.guesses != atlas.classes) & (atlas.guesses >= 0) & (atlas.guesses < len(labels))
+        places = [place for place in np.argsort(-atlas.doubt, kind="stable") if mistaken[place] and self.specimens]
+        shown = [place for place in places if self.specimens[place].cutout][:count]
+        return [(self.specimens[place], labels[atlas.guesses[place]], float(atlas.doubt[place])) for place in shown]

@@ -1,35 +1,48 @@
-"""What is kept of a training photo: enough to show it and to train on it again, without the photo."""
+"""What is kept of a training photo: enough to show its leaf and to train on it again, without the photo."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from PIL import Image
 
 from leafapp.arrays import Array
-from leafapp.methods import Method
+from leafapp.records import Record
 from leafapp.segmentation.cutout import SIDE, Cutout
+from leafapp.traits.portrait import Portrait
 
-PAPER_ROWS = 3  # the photo and two changed copies
 BACKDROP_SIZE = 7
-FINGERPRINT_SIDE = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Specimen:
     name: str
     label: str
-    plant: str
-    cutout: bytes  # WebP with transparency
-    plain_cutout: bytes | None  # the plain finder's; the same bytes when the finders agree
-    plain: bool  # the background was plain
-    papers: dict[Method, Array]  # (PAPER_ROWS, features); a row is NaN where the method finds nothing
+    plant: str = ""
+    site: str = ""
+    photographer: str = ""
+    original: str = ""  # the same for copies of one photo, and for the leaves of one sheet
+    split: str = ""
+    cutout: bytes | None  # WebP with transparency, as its owner was shown it. Shipped models hold none
+    features: Mapping[str, Array]  # by kind: the leaf's row, then those of its augmented copies
+    views: Mapping[str, Array] = field(default_factory=dict)  # by method: its row where its own finder saw otherwise
+    rejected: frozenset[str] = frozenset()  # methods that would not answer for this photo
     backdrop: Array  # the background's colour and grain
-    fingerprint: Array  # the photo in tiny grey, to spot duplicates
+    fingerprint: Array
+    portrait: Portrait | None = None  # not stored: it follows from the cut-out
 
     @property
     def size(self) -> int:
-        return sum(map(len, {self.cutout, self.plain_cutout or b""})) + 4000
+        arrays = (*self.features.values(), *self.views.values())
+        return len(self.cutout or b"") + sum(values.nbytes for values in arrays) + 6000
+
+
+class Miss(Record):
+    """A training photo in which no leaf was found. It counts against every method."""
+
+    name: str
+    label: str
 
 
 def pack(cutout: Cutout) -> bytes:

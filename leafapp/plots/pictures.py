@@ -7,10 +7,10 @@ import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.features import paper_shape, shape, wavelet
-from leafapp.methods import PaperSettings
 from leafapp.pixels import encode, resize, shrink
 from leafapp.segmentation import masks
 from leafapp.segmentation.cutout import Cutout
+from leafapp.settings import PaperSettings
 
 
 def as_uri(picture: Array, side: int = 320) -> str:

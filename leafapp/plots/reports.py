@@ -7,12 +7,15 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
+from leafapp.model.specimen import unpack
 from leafapp.plots import scores, style
+from leafapp.plots.pictures import as_uri
 from leafapp.plots.style import Chart
-from leafapp.training.evaluation import Evaluation
+from leafapp.training.evaluation import Evaluation, Prediction
 from leafapp.training.intake import LeftOut
 from leafapp.training.sweeping import Cell, Sweep
 
+_PICTURED_MISTAKES = 200
 _SWEEP_TABLES = {
     1: ("order", "Table 1: wavelet and level (α 0.1, decay 0.1)"),
     2: ("alpha", "Table 2: learning rate α (db3, level 3, decay 0.1)"),
@@ -32,26 +35,40 @@ def evaluation(result: Evaluation) -> str:
     methods = result.methods
     summary = [
         (
-            name + " (LVQ1 diverged)" * (name in result.diverged),
+            f"{name} (LVQ1 diverged)" if name in result.diverged else name,
             each.accuracy,
             each.among_three,
             each.identified,
             each.identified_right,
+            f"{each.macro_f1:.3f}",
+            "-" if each.kappa is None else f"{each.kappa:.3f}",
         )
         for name, each in methods.items()
     ]
-    columns = ("Method", "Right first time", "Among three", "Identified", "Of those, right")
+    columns = ("Method", "Right first time", "Among three", "Identified", "Of those, right", "Macro F1", "Kappa")
     errors = [(name, f"{each.calibration_error:.1%}") for name, each in methods.items()]
     sections = [
         Section("Accuracy, with counts and 95% intervals", scores.accuracy(methods, "en"), columns, summary),
         Section("Calibration", scores.calibration(methods, "en"), ("Method", "Mean gap"), errors),
     ]
     for name, each in methods.items():
-        recall = [pair for pair in zip(result.labels, each.recall, strict=True) if pair[1].of]
-        sections.append(
-            Section(f"{name} by class", scores.confusion(each, result.labels, "en"), ("Class", "Recall"), recall)
-        )
-    return _page("Leafapp evaluation", result.notes(), sections, result.left_out)
+        by_class = zip(result.labels, each.recall, each.precision, each.f1, strict=True)
+        rows = [(label, recall, precision, f"{f1:.3f}") for label, recall, precision, f1 in by_class if f1 is not None]
+        chart = scores.confusion(each, result.labels, "en")
+        sections.append(Section(f"{name} by class", chart, ("Class", "Recall", "Precision", "F1"), rows))
+    return _page("Leafapp evaluation", result.notes(), sections, result.left_out, _mistakes(result))
+
+
+def _mistakes(result: Evaluation) -> list[tuple[Prediction, str]]:
+    """The best method's, the most confident first, with a picture of each of the first ones."""
+    best = next(iter(result.methods))
+    wrong = [each for each in result.predictions if each.method == best and not each.right]
+    wrong = [each for each in wrong if each.label in result.labels or each.verdict == "identified"]
+    wrong.sort(key=lambda each: -(each.confidence or 0))
+    return [
+        (each, as_uri(unpack(each.cutout).picture, 160) if each.cutout and place < _PICTURED_MISTAKES else "")
+        for place, each in enumerate(wrong)
+    ]
 
 
 def sweep(result: Sweep) -> str:
@@ -91,6 +108,14 @@ def _sweep_chart(cells: list[Cell], varied: str) -> Chart:
     return style.finish(varied, figure, [], 420)
 
 
-def _page(title: str, notes: list[str], sections: list[Section], left_out: Sequence[LeftOut]) -> str:
+def _page(
+    title: str,
+    notes: list[str],
+    sections: list[Section],
+    left_out: Sequence[LeftOut],
+    mistakes: Sequence[tuple[Prediction, str]] = (),
+) -> str:
     template = Environment(loader=PackageLoader("leafapp.plots", "."), autoescape=True).get_template("report.html")
-    return template.render(title=title, notes=notes, sections=sections, left_out=left_out, plotly=get_plotlyjs())
+    return template.render(
+        title=title, notes=notes, sections=sections, left_out=left_out, mistakes=mistakes, plotly=get_plotlyjs()
+    )

@@ -7,8 +7,7 @@ import plotly.graph_objects as go
 
 from leafapp.arrays import Array
 from leafapp.messages import say
-from leafapp.methods import Method
-from leafapp.model.figures import Figures
+from leafapp.model.metrics import Metrics
 from leafapp.plots import style
 from leafapp.plots.style import Chart
 from leafapp.tables import Row
@@ -27,25 +26,25 @@ def class_bars(name: str, labels: Sequence[str], values: Array, order: Array, ti
     return style.finish(name, figure, rows, 70 + 24 * len(order))
 
 
-def accuracy(figures: Mapping[Method, Figures], language: str) -> Chart:
-    rates = np.array([each.accuracy.rate for each in figures.values()])
-    low, high = np.array([each.accuracy.interval for each in figures.values()]).T
+def accuracy(metrics: Mapping[str, Metrics], language: str) -> Chart:
+    rates = np.array([each.accuracy.rate for each in metrics.values()])
+    low, high = np.array([each.accuracy.interval for each in metrics.values()]).T
     bars = {"array": high - rates, "arrayminus": rates - low, "color": style.colour(5)}
     figure = go.Figure(
-        go.Bar(x=rates, y=list(figures), orientation="h", error_x=bars, marker_color=style.colour(4, 0.6))
+        go.Bar(x=rates, y=list(metrics), orientation="h", error_x=bars, marker_color=style.colour(4, 0.6))
     )
     figure.update_xaxes(tickformat=".0%", range=[0, 1.02], title=say("chart.right_first_time", language))
     figure.update_yaxes(autorange="reversed")
     rows: list[Row] = [
         {"method": method, "accuracy": rates[index], "low": low[index], "high": high[index]}
-        for index, method in enumerate(figures)
+        for index, method in enumerate(metrics)
     ]
     return style.finish("accuracy", figure, rows, 240)
 
 
-def confusion(figures: Figures, labels: Sequence[str], language: str) -> Chart:
+def confusion(metrics: Metrics, labels: Sequence[str], language: str) -> Chart:
     columns = [*labels, say("verdict.no_leaf", language)]
-    figure = go.Figure(go.Heatmap(z=figures.confusion, colorscale="Blues", showscale=False, texttemplate="%{z}"))
+    figure = go.Figure(go.Heatmap(z=metrics.confusion, colorscale="Blues", showscale=False, texttemplate="%{z}"))
     for axis, names, title in (
         (figure.update_xaxes, columns, "taken_for"),
         (figure.update_yaxes, labels, "true_class"),
@@ -58,18 +57,18 @@ def confusion(figures: Figures, labels: Sequence[str], language: str) -> Chart:
     figure.update_yaxes(autorange="reversed")
     rows: list[Row] = [
         {"class": label, "taken_for": column, "photos": count}
-        for label, counts in zip(labels, figures.confusion, strict=True)
+        for label, counts in zip(labels, metrics.confusion, strict=True)
         for column, count in zip(columns, counts, strict=True)
     ]
     return style.finish("confusion", figure, rows, 220 + 24 * len(labels))
 
 
-def calibration(figures: Mapping[Method, Figures], language: str) -> Chart:
+def calibration(metrics: Mapping[str, Metrics], language: str) -> Chart:
     figure = go.Figure(
         go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line={"color": "grey", "dash": "dot"}, showlegend=False)
     )
     rows = list[Row]()
-    for index, (method, each) in enumerate(figures.items()):
+    for index, (method, each) in enumerate(metrics.items()):
         parts = each.calibration
         claimed, right = [part.confidence for part in parts], [part.right / part.photos for part in parts]
         counts = [f"{part.right}/{part.photos}" for part in parts]

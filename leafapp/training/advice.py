@@ -4,28 +4,59 @@ import numpy as np
 
 from leafapp.messages import say
 from leafapp.model.model import Model
-from leafapp.training.intake import ENOUGH_PHOTOS
+from leafapp.training.dataset import ENOUGH_PHOTOS
 
 _MIXED_UP = 0.1  # of two classes' photos taken for each other
 
 
 def advise(model: Model, language: str) -> list[str]:
-    manifest, labels = model.manifest, model.labels
-    record = manifest.methods[model.best_method]
-    confusion = np.array(record.figures.confusion)
-    counts, swaps = confusion.sum(axis=1), np.triu(confusion[:, :-1] + confusion[:, :-1].T, 1)
-    shares = swaps / np.maximum(1, counts + counts[:, None])
+    """What is wrong with it, and what would help."""
+    manifest, labels, record = model.manifest, model.labels, model.record
+    confusion = np.array(record.metrics.confusion)
+    tested, swaps = confusion.sum(axis=1), np.triu(confusion[:, :-1] + confusion[:, :-1].T, 1)
+    shares = swaps / np.maximum(1, tested + tested[:, None])
     advice = []
+    if not record.calibration.can_name:
+        advice.append(say("results.cannot_name", language))
+    elif record.metrics.identified.rate < 0.5:
+        advice.append(say("results.cautious", language, share=f"{record.metrics.identified.rate:.0%}"))
     if manifest.backdrop_tells:
         advice.append(say("results.background", language, share=f"{manifest.backdrop.rate:.0%}"))
-    if not manifest.by_plant:
+    if manifest.unit == "photo":
         advice.append(say("results.one_plant", language))
     for first, second in sorted(np.argwhere(shares >= _MIXED_UP), key=lambda pair: -shares[tuple(pair)])[:3]:
         advice.append(
             say("results.mixed_up", language, first=labels[first], second=labels[second], count=swaps[first, second])
         )
+    counts = np.bincount(model.atlas.classes)
     if few := [label for label, count in zip(labels, counts, strict=True) if count < ENOUGH_PHOTOS]:
         advice.append(say("results.few", language, names=", ".join(few), enough=ENOUGH_PHOTOS))
-    if record.figures.identified.rate < 0.5:
-        advice.append(say("results.cautious", language))
+    if untested := [label for label, count in zip(labels, tested, strict=True) if not count]:
+        advice.append(say("results.untested", language, names=", ".join(untested)))
     return advice
+
+
+def findings(model: Model, language: str) -> list[str]:
+    """How it was tested, how often it names an untaught class, and how it compares with its base."""
+    manifest, untaught = model.manifest, model.record.metrics.untaught
+    lines = [say(f"results.by_{manifest.unit}", language, folds=manifest.folds)]
+    if untaught:
+        lines.append(
+            say("results.untaught", language, share=f"{untaught.rate:.0%}", count=untaught.count, of=untaught.of)
+        )
+    else:
+        lines.append(say("results.untaught_unknown", language))
+    if base := manifest.base:
+        for key, each in (("results.earlier_photos", base.earlier_photos), ("results.new_photos", base.new_photos)):
+            if each.after.of:
+                lines.append(
+                    say(
+                        key,
+                        language,
+                        base=base.name,
+                        before=each.before.count,
+                        after=each.after.count,
+                        of=each.after.of,
+                    )
+                )
+    return lines

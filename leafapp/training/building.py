@@ -1,117 +1,101 @@
-"""From a study to a whole model: every method trained, calibrated and measured, and the atlas."""
+"""From a study to a whole model: every method trained, calibrated and measured."""
 
-from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.extmath import randomized_svd
 
+import leafapp
 from leafapp import features
-from leafapp.arrays import Array
-from leafapp.features import outline, wavelet
-from leafapp.methods import PaperSettings
-from leafapp.model.atlas import MAP_AXES, Atlas
-from leafapp.model.classifier import Classifier
-from leafapp.model.figures import first_choice, tally
-from leafapp.model.manifest import ClassInfo, Manifest, MethodRecord
+from leafapp.model.manifest import Base, Manifest, MethodRecord, Progression
+from leafapp.model.metrics import Metrics
 from leafapp.model.model import Model
-from leafapp.model.specimen import Specimen
 from leafapp.parallel import in_order
-from leafapp.progress import Progress, counted, silent
+from leafapp.progress import Progress, silent
 from leafapp.records import Share
 from leafapp.training import folds
-from leafapp.training.describing import Study, describe_all
-from leafapp.training.learning import Learner
+from leafapp.training.atlases import atlas_of, places_in_base
+from leafapp.training.folds import Folds
+from leafapp.training.learning import Learner, Outcome, Trial, fit_all, trials
+from leafapp.training.study import Study, rows_of
 
 
-def build_model(
-    specimens: Sequence[Specimen],
-    classes: Sequence[ClassInfo],
-    settings: PaperSettings,
-    *,
-    hybrid: bool = True,
-    drawn: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Progress = silent,
-) -> Model:
-    study = describe_all(specimens, hybrid, jobs, progress)
-    return fit_model(study, classes, settings, drawn=drawn, seed=seed, jobs=jobs, progress=progress)
-
-
-def fit_model(
-    study: Study,
-    classes: Sequence[ClassInfo],
-    settings: PaperSettings,
-    *,
-    drawn: bool = False,
-    medicinal: bool = False,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Progress = silent,
-) -> Model:
-    truth = study.classes
-    split, everything = folds.assign(truth, study.plants), np.ones(len(truth), bool)
-    learners = {method: Learner.of(study, method, settings, seed) for method in study.methods}
-    parts = [everything, *(split.fold != fold for fold in range(split.count))]
-    tasks = [(learner, part) for learner in learners.values() for part in parts]
-    fits = list(counted(in_order(lambda task: task[0].fit(task[1]), tasks, jobs), len(tasks), "fitting", progress))
-    classifiers, records, guesses = {}, {}, {}
-    for place, (method, learner) in enumerate(learners.items()):
-        whole, *partial = fits[place * len(parts) : (place + 1) * len(parts)]
-        held_out = [(fit.classifier, ~part) for fit, part in zip(partial, parts[1:], strict=True)]
-        calibration = learner.calibrate(held_out)
-        probabilities, identified = learner.answers([(classifier, calibration, part) for classifier, part in held_out])
-        diverged = any(fit.diverged for fit in (whole, *partial))
-        records[method] = MethodRecord(
-            calibration=calibration, figures=tally(truth, probabilities, identified), diverged=diverged
-        )
-        classifiers[method], guesses[method] = whole.classifier, first_choice(probabilities)
-    best = study.methods[0]
+def build_model(study: Study, *, seed: int = 0, jobs: int | None = None, progress: Progress = silent) -> Model:
+    split, everything = folds.assign(study.groups), np.ones(len(study.classes), bool)
+    runs, final = trials(study, split), Trial(training=everything, inner=split, tested=~everything)
+    learners = [Learner.of(study, method, seed) for method in study.methods]
+    fit_all(learners, [final, *runs], jobs, progress)
+    measured = list(in_order(lambda learner: _measured(learner, final, runs), learners, jobs))
+    classifiers = {learner.method.name: learner.fit(everything).classifier for learner in learners}
+    best = measured[0][1]
+    elsewhere = set(study.classes[best.tested & (getattr(study.groups, split.unit) != "")]) if split.by_source else ()
     manifest = Manifest(
         feature_version=features.VERSION,
-        classes=sorted(classes, key=lambda info: info.label),
-        settings=settings,
-        methods=records,
+        created=date.today(),
+        release=leafapp.__version__,
+        base=_base(study, best),
+        classes=[info.model_copy(update={"tested_elsewhere": at in elsewhere}) for at, info in enumerate(study.infos)],
+        settings=study.data.settings,
+        methods={name: record for name, (record, _) in zip(classifiers, measured, strict=True)},
         folds=split.count,
-        by_plant=split.by_plant,
-        backdrop=_backdrop_accuracy(study, split.fold),
-        drawn=drawn,
-        medicinal=medicinal,
+        unit=split.unit,
+        backdrop=_backdrop_accuracy(study, split),
+        drawn=study.data.drawn,
+        medicinal=study.data.medicinal,
     )
-    return Model(
-        "model", manifest, classifiers, _atlas(study, classifiers[best], guesses[best]), tuple(study.specimens)
+    atlas = atlas_of(study, next(iter(classifiers.values())), best)
+    return Model("model", manifest, classifiers, atlas, study.specimens, study.data.misses)
+
+
+def metrics_of(study: Study, outcome: Outcome) -> Metrics:
+    """Photos in which no leaf was found count as wrong."""
+    return outcome.predictions[outcome.tested].with_misses(study.missed).metrics(outcome.untaught)
+
+
+def _measured(learner: Learner, final: Trial, runs: list[Trial]) -> tuple[MethodRecord, Outcome]:
+    rule, *rules = learner.rules([final, *runs])
+    outcome, study = learner.test(runs, rules), learner.study
+    record = MethodRecord(
+        calibration=rule.calibration,
+        metrics=metrics_of(study, outcome),
+        diverged=outcome.diverged or learner.fit(final.training).diverged,
+        opinion=rule.opinion,
+        metrics_without_words=metrics_of(study, learner.test(runs, rules, words=False)) if rule.opinion else None,
     )
+    return record, outcome
 
 
-def _backdrop_accuracy(study: Study, fold: Array) -> Share:
-    backdrops = np.array([each.backdrop for each in study.specimens])
-    guesser = make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=1000))
-    return Share.true(cross_val_predict(guesser, backdrops, study.classes, cv=PredefinedSplit(fold)) == study.classes)
+def _backdrop_accuracy(study: Study, split: Folds) -> Share:
+    backdrops, right = np.array([each.backdrop for each in study.specimens]), []
+    for test in split:
+        guesser = make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=1000, tol=1e-3))
+        right += (
+            guesser.fit(backdrops[~test], study.classes[~test]).predict(backdrops[test]) == study.classes[test]
+        ).tolist()
+    return Share.true(np.array(right))
 
 
-def _atlas(study: Study, classifier: Classifier, guesses: Array) -> Atlas:
-    described, classes = study.descriptions, study.classes
-    prepared = classifier.space.place(
-        np.array([each.rows["hybrid"][0] if "hybrid" in each.rows else each.own for each in described])
-    )
-    basis = np.zeros((prepared.shape[1], MAP_AXES), np.float32)
-    axes = randomized_svd(prepared, min(MAP_AXES, len(prepared)), random_state=0)[2]
-    basis[:, : len(axes)] = axes.T
-    portraits = np.array([each.portrait for each in described])
-    outlines = []
-    for index in range(len(study.labels)):
-        mean, spread = outline.mean_outline(portraits[classes == index])
-        outlines.append(np.column_stack([mean.real, mean.imag, spread]))
-    return Atlas(
-        classes=classes.astype(np.int32),
-        guesses=guesses.astype(np.int32),
-        measurements=np.array([each.measurements for each in described], np.float32),
-        energies=wavelet.energies_in(np.array([each.own for each in described], np.float32)),
-        places=(prepared @ basis).astype(np.float32),
-        basis=basis,
-        outlines=np.array(outlines, np.float32),
+def _base(study: Study, outcome: Outcome) -> Base | None:
+    """The base and the new model on the same photos, each when it had not been trained on them."""
+    if (base := study.data.base) is None:
+        return None
+    places, labels = places_in_base(study), np.array([leaf.label for leaf in study.specimens], object)
+    # A renamed class keeps its photos, so a guess of the base means the label that most of that class's now have.
+    now = [labels[(places >= 0) & (base.atlas.classes[places] == index)].tolist() for index in range(len(base.labels))]
+    meanings = np.array([max(sorted(set(each)), key=each.count, default="") for each in now] + [""], object)
+    guesses = base.atlas.guesses[places]
+    earlier, new = outcome.tested & (places >= 0) & (guesses >= 0), outcome.tested & (places < 0)
+    method = next(method for method in study.methods if method.name in base.classifiers)
+    for place in np.flatnonzero(new):
+        row = rows_of(study.specimens[place], method)[0]
+        guesses[place] = base.classifiers[method.name].evidence(row).scores.argmax() if np.isfinite(row).all() else -1
+    before, after = meanings[guesses] == labels, outcome.predictions.right
+    return Base(
+        name=base.name,
+        created=base.manifest.created,
+        release=base.manifest.release,
+        earlier_photos=Progression(before=Share.true(before[earlier]), after=Share.true(after[earlier])),
+        new_photos=Progression(before=Share.true(before[new]), after=Share.true(after[new])),
     )

@@ -1,104 +1,53 @@
-"""From specimens to a table of feature rows per method, changed copies included."""
+"""Filling in what can be computed from a specimen's cut-out: features, those of augmented copies, and traits."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.features import leaf, outline, shape
-from leafapp.methods import METHODS, Method
-from leafapp.model.atlas import OUTLINE_POINTS
+from leafapp.digests import digest
+from leafapp.features.kinds import CutoutFeature
+from leafapp.methods.method import Method
+from leafapp.model import second_opinion
 from leafapp.model.specimen import Specimen, unpack
-from leafapp.parallel import in_order
-from leafapp.progress import Progress, counted, silent
-from leafapp.training.changes import changed_cutout
-from leafapp.training.intake import seed_of
+from leafapp.training.augmentation import augment_cutout
+from leafapp.traits.portrait import portrait
+from leafapp.words import picture
 
-
-@dataclass(frozen=True)
-class Description:
-    rows: dict[Method, Array]  # the photo's features, then its copies'; NaN where the method found nothing
-    own: Array  # `classic`'s features of the kept cut-out
-    measurements: Array
-    portrait: Array
-
-
-@dataclass(frozen=True)
-class Table:
-    """One method's feature rows."""
-
-    rows: Array
-    photo: Array  # which photo each row came from
-    original: Array  # False for a changed copy
-    trusted: Array  # False where the method must abstain, and has nothing to learn
-
-
-@dataclass(frozen=True)
-class Study:
-    """A labelled set, ready to train on."""
-
-    specimens: Sequence[Specimen]
-    descriptions: Sequence[Description]
-
-    @property
-    def labels(self) -> list[str]:
-        return sorted({each.label for each in self.specimens})
-
-    @property
-    def classes(self) -> Array:
-        index = {label: place for place, label in enumerate(self.labels)}
-        return np.array([index[each.label] for each in self.specimens])
-
-    @property
-    def plants(self) -> Array:
-        return np.array([each.plant for each in self.specimens], dtype=object)
-
-    @property
-    def methods(self) -> list[Method]:
-        return [method for method in METHODS if method in self.descriptions[0].rows]
-
-    def table(self, method: Method) -> Table:
-        blocks = [each.rows[method] for each in self.descriptions]
-        rows = np.vstack(blocks)
-        photo = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-        original = np.diff(photo, prepend=-1) > 0
-        trusted = np.array([method == "hybrid" or each.plain for each in self.specimens])[photo]
-        if method == "classic":  # its copies are made from the kept cut-out, which is sound on any background
-            trusted |= ~original
-        found = ~np.isnan(rows[:, 0])
-        return Table(rows[found], photo[found], original[found], trusted[found])
+MOST_COPIES = 6
 
 
 def copies_for(photos: int) -> int:
     """Few photos get more copies: they need them more, and can afford them."""
-    return int(np.clip(2500 // photos, 2, 8))
+    return int(np.clip(2500 // max(1, photos), 2, MOST_COPIES))
 
 
-def describe(specimen: Specimen, copies: int, hybrid: bool) -> Description:
-    rng = np.random.default_rng([seed_of(specimen.cutout), 1])
+def seed_of(data: bytes) -> int:
+    """Copies are seeded by content, so a photo's name and place in the set do not matter."""
+    return int(digest(data)[:15], 16)
+
+
+def described(specimen: Specimen, methods: Sequence[Method], copies: int, words: bool = False) -> Specimen:
+    """With all that the methods need. What it has already is not computed again."""
+    if specimen.cutout is None:
+        return specimen
+    features = dict(specimen.features)
+    kinds = {feature for method in methods for feature in method.features if isinstance(feature, CutoutFeature)}
+    lacking = [kind for kind in kinds if kind.name not in features]
+    words = words and second_opinion.FEATURE not in features
+    if not (lacking or words) and specimen.portrait:
+        return specimen
     cutout = unpack(specimen.cutout)
-    rows: dict[Method, list[Array]] = {"classic": [], "hybrid": []}
-    for index in range(1 + copies):
-        view = changed_cutout(cutout, rng) if index else cutout
-        rows["classic"].append(leaf.classic(view))
-        if hybrid:
-            rows["hybrid"].append(leaf.hybrid(view, rows["classic"][-1]))
-    own = rows["classic"][0]
-    if specimen.plain_cutout != specimen.cutout:
-        rows["classic"][0] = leaf.classic(unpack(specimen.plain_cutout)) if specimen.plain_cutout else own * np.nan
-    tables = {method: np.array(values, np.float32) for method, values in rows.items() if values}
-    measurements = np.array(astuple(shape.measure(cutout.mask, outline.curve(cutout.mask))))
-    return Description(tables | specimen.papers, own, measurements, outline.portrait(cutout.mask, OUTLINE_POINTS))
+    if lacking:
+        rows = next((len(features[kind.name]) for kind in kinds if kind.name in features), 1 + copies)
+        features |= cutout_features(specimen.cutout, lacking, rows - 1)
+    if words:  # the photo is gone. On white the words do worse, so a calibration from this is on the safe side
+        features[second_opinion.FEATURE] = picture.embed(cutout.picture)[None].astype(np.float16)
+    return replace(specimen, features=features, portrait=specimen.portrait or portrait(cutout))
 
 
-def describe_all(
-    specimens: Sequence[Specimen],
-    hybrid: bool,
-    jobs: int | None = None,
-    progress: Progress = silent,
-    copies: int | None = None,
-) -> Study:
-    count = copies_for(len(specimens)) if copies is None else copies
-    described = in_order(lambda each: describe(each, count, hybrid), specimens, jobs)
-    return Study(specimens, list(counted(described, len(specimens), "describing", progress)))
+def cutout_features(packed: bytes, kinds: Sequence[CutoutFeature], copies: int) -> dict[str, Array]:
+    cutout, rng = unpack(packed), np.random.default_rng([seed_of(packed), 1])
+    views = [cutout, *(augment_cutout(cutout, rng) for _ in range(copies))]
+    return {kind.name: np.array([kind.compute(view) for view in views], kind.stored_as) for kind in kinds}

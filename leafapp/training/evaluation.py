@@ -1,57 +1,83 @@
 """Honest figures: cross-validating the methods on a set, or testing a finished model on one."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from leafapp.arrays import Array
-from leafapp.errors import PhotoError, PhotoSetError
 from leafapp.messages import say
-from leafapp.methods import Method, PaperSettings
-from leafapp.model.analysis import Analysis
-from leafapp.model.figures import Figures, tally
-from leafapp.model.identification import Answer, judge
+from leafapp.model.answer import Answer
+from leafapp.model.manifest import Unit
+from leafapp.model.metrics import Metrics, Predictions
 from leafapp.model.model import Model
 from leafapp.parallel import in_order
-from leafapp.photos.sets import LabelledSet, PhotoFile
-from leafapp.progress import Progress, counted, silent
+from leafapp.progress import Progress, silent
 from leafapp.records import Share
-from leafapp.training import folds, intake
-from leafapp.training.describing import Study
-from leafapp.training.intake import LeftOut, Print
-from leafapp.training.learning import Learner
-
-_INNER_FOLDS = 3
+from leafapp.tables import Row
+from leafapp.training.building import metrics_of
+from leafapp.training.folds import Folds
+from leafapp.training.intake import LeftOut
+from leafapp.training.learning import Learner, fit_all, trials
+from leafapp.training.study import Study
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """What one method said of one photo."""
+
+    file: str
+    label: str
+    plant: str
+    method: str
+    verdict: str
+    guess: str | None  # the first candidate
+    confidence: float | None
+    fold: int | None = None  # from 1
+    cutout: bytes | None = field(default=None, repr=False)  # WebP
+
+    @property
+    def right(self) -> bool:
+        return self.guess == self.label
+
+    def row(self) -> Row:
+        values = {name: getattr(self, name) for name in ("fold", "method", "verdict", "guess", "confidence", "right")}
+        return {"file": self.file, "variety": self.label, "plant": self.plant, **values}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
     labels: list[str]
-    methods: dict[Method, Figures]
-    diverged: tuple[Method, ...] = ()
+    methods: dict[str, Metrics]
+    predictions: tuple[Prediction, ...]
+    diverged: tuple[str, ...] = ()
     model: str | None = None  # the model that was tested, or None for cross-validation
     folds: int | None = None
-    by_plant: bool | None = None
+    unit: Unit | None = None
     per_class: int | None = None
-    untaught: dict[Method, Share] | None = None  # photos of classes that the model lacks, and how many it named
     left_out: tuple[LeftOut, ...] = ()
-
-    def with_left_out(self, left_out: list[LeftOut]) -> "Evaluation":
-        return replace(self, left_out=tuple(left_out))
 
     def notes(self) -> list[str]:
         photos = next(iter(self.methods.values())).accuracy.of
-        notes = [f"{self.folds}-fold cross-validation on {photos} photos of {len(self.labels)} classes."]
         if self.model:
             notes = [
                 f"The model {self.model} on {photos} photos. The figures hold only if these plants did not train it."
             ]
-        notes += [f"Training was held to {self.per_class} photos per class."] * bool(self.per_class)
-        notes += [say("results.one_plant")] * (self.by_plant is False)
-        notes += [f"{len(self.left_out)} files were left out."] * bool(self.left_out)
-        for method, named in (self.untaught or {}).items():
-            notes.append(f"Of the photos of classes that the model was never taught, {method} wrongly named {named}.")
+        else:
+            notes = [
+                f"{photos} test photos, {len(self.labels)} classes.",
+                say(f"results.by_{self.unit}", folds=self.folds),
+            ]
+        if self.per_class:
+            notes.append(f"Training was held to {self.per_class} photos per class.")
+        if self.unit == "photo":
+            notes.append(say("results.one_plant"))
+        if self.left_out:
+            notes.append(f"{len(self.left_out)} files were left out.")
+        untaught = "that the model was never taught" if self.model else "left out of training in turn"
+        for method, metrics in self.methods.items():
+            if metrics.untaught:
+                notes.append(f"Of the photos of classes {untaught}, {method} wrongly named {metrics.untaught}.")
         return notes
 
     def to_json(self) -> str:
@@ -60,100 +86,79 @@ class Evaluation:
 
         methods = {
             method: {
-                **{name: share(value) for name, value in figures if isinstance(value, Share)},
-                "recall": dict(zip(self.labels, map(share, figures.recall), strict=True)),
-                "confusion": figures.confusion,
-                "calibration": [part.model_dump() for part in figures.calibration],
-                "calibration_error": figures.calibration_error,
+                **{
+                    name: share(getattr(each, name))
+                    for name in ("accuracy", "among_three", "identified", "identified_right")
+                },
+                "recall": dict(zip(self.labels, map(share, each.recall), strict=True)),
+                "precision": dict(zip(self.labels, map(share, each.precision), strict=True)),
+                "f1": dict(zip(self.labels, each.f1, strict=True)),
+                "macro_f1": each.macro_f1,
+                "kappa": each.kappa,
+                "confusion": each.confusion,
+                "calibration": [part.model_dump() for part in each.calibration],
+                "calibration_error": each.calibration_error,
                 "diverged": method in self.diverged,
-                "untaught_identified": share(self.untaught[method]) if self.untaught else None,
+                "untaught_identified": share(each.untaught) if each.untaught else None,
             }
-            for method, figures in self.methods.items()
+            for method, each in self.methods.items()
         }
-        setup = {name: getattr(self, name) for name in ("labels", "model", "folds", "by_plant", "per_class")}
+        setup = {name: getattr(self, name) for name in ("labels", "model", "folds", "unit", "per_class")}
+        setup["by_plant"] = self.unit and self.unit not in ("photo", "split")
         left_out = [{"file": item.name, "reason": item.tell()} for item in self.left_out]
         return json.dumps({**setup, "notes": self.notes(), "methods": methods, "left_out": left_out}, indent=1)
 
 
-def held_out_answers(
-    learner: Learner, split: folds.Folds, per_class: int | None, jobs: int | None = None, progress: Progress = silent
-) -> tuple[Array, Array, bool]:
-    """Probabilities, `identified`, and whether LVQ1 diverged. Each fold is calibrated inside its own training part."""
-    tests = [split.fold == fold for fold in range(split.count)]
-    trainings = [
-        folds.limited(learner.classes, ~test, per_class, learner.seed + index) for index, test in enumerate(tests)
-    ]
-    results = in_order(lambda photos: learner.train(photos, _INNER_FOLDS), trainings, jobs)
-    trained = list(counted(results, split.count, "fitting", progress))
-    judges = [(fit.classifier, calibration, test) for (fit, calibration), test in zip(trained, tests, strict=True)]
-    return *learner.answers(judges), any(fit.diverged for fit, _ in trained)
-
-
 def cross_validate(
     study: Study,
-    settings: PaperSettings,
+    split: Folds,
     per_class: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    split = folds.assign(study.classes, study.plants)
-    figures: dict[Method, Figures] = {}
-    diverged = []
-
-    def overall(stage: str, done: int, total: int) -> None:
-        progress(stage, len(figures) * total + done, len(study.methods) * total)
-
-    for method in study.methods:
-        learner = Learner.of(study, method, settings, seed)
-        probabilities, identified, ran_away = held_out_answers(learner, split, per_class, jobs, overall)
-        figures[method] = tally(study.classes, probabilities, identified)
-        diverged += [method] * ran_away
-    return Evaluation(study.labels, figures, tuple(diverged), None, split.count, split.by_plant, per_class)
-
-
-def assess_model(
-    model: Model, photos: LabelledSet, hybrid: bool = True, jobs: int | None = None, progress: Progress = silent
-) -> tuple[Evaluation, list[LeftOut]]:
-    """Every photo goes the way of `identify`. One with no leaf found counts as wrong."""
-    model.check_current()
-    labels = {photo.label for photo in photos.photos}
-    if not labels & set(model.labels):
-        raise PhotoSetError("error.unknown_classes", names=", ".join(sorted(labels)))
-    methods = [method for method in model.classifiers if hybrid or method != "hybrid"]
-    known = np.array([each.fingerprint for each in model.specimens])
-
-    def one(file: PhotoFile) -> tuple[Print, list[Answer]] | LeftOut:
-        try:
-            analysis = Analysis(file.read())
-        except PhotoError as error:
-            return intake.unreadable(file, error)
-        seen = Print(file.name, file.label, file.plant, intake.fingerprint(analysis.photo))
-        if len(known) and len(twins := intake.same_pictures(seen.fingerprint[None], known)[0]):
-            return LeftOut(file.name, file.label, "left_out.trained_on", {"other": model.specimens[twins[0]].name})
-        return seen, [judge(model, method, [analysis], file.name) for method in methods]
-
-    results = list(counted(in_order(one, photos.photos, jobs), len(photos.photos), "identifying", progress))
-    judged = [item for item in results if not isinstance(item, LeftOut)]
-    doubled = intake.duplicates([seen for seen, _ in judged])
-    kept = [item for index, item in enumerate(judged) if index not in doubled]
-    taught = [(model.labels.index(seen.label), answers) for seen, answers in kept if seen.label in model.labels]
-    strangers = [answers for seen, answers in kept if seen.label not in model.labels]
-    if not taught:
-        raise PhotoSetError("error.all_left_out")
-    truth = np.array([index for index, _ in taught])
-    figures, untaught = {}, {}
-    for place, method in enumerate(methods):
-        figures[method] = tally_answers(model, truth, [answers[place] for _, answers in taught])
-        untaught[method] = Share.true(np.array([answers[place].label is not None for answers in strangers]))
-    diverged = tuple(method for method in methods if model.manifest.methods[method].diverged)
-    left_out = [*intake.strays(photos), *(item for item in results if isinstance(item, LeftOut)), *doubled.values()]
-    return Evaluation(model.labels, figures, diverged, model.name, untaught=untaught if strangers else None), left_out
+    runs, learners = trials(study, split, per_class, seed), [Learner.of(study, each, seed) for each in study.methods]
+    fit_all(learners, runs, jobs, progress)
+    tested = in_order(lambda learner: learner.test(runs, learner.rules(runs)), learners, jobs)
+    outcomes = dict(zip((method.name for method in study.methods), tested, strict=True))
+    predictions = []
+    for method, outcome in outcomes.items():
+        said, labels = outcome.predictions, [*study.labels, None]
+        for place, guess in zip(np.flatnonzero(outcome.tested), said.guesses[outcome.tested], strict=True):
+            leaf = study.specimens[place]
+            predictions.append(
+                Prediction(
+                    file=leaf.name,
+                    label=leaf.label,
+                    plant=leaf.plant,
+                    method=method,
+                    verdict=str(said.verdicts[place]),
+                    guess=labels[guess],
+                    confidence=float(said.probabilities[place].max()) or None,
+                    fold=int(split.fold[place]) + 1,
+                    cutout=leaf.cutout,
+                )
+            )
+        predictions += [
+            Prediction(miss.name, miss.label, "", method, "no_leaf", None, None) for miss in study.data.misses
+        ]
+    return Evaluation(
+        labels=study.labels,
+        methods={method: metrics_of(study, outcome) for method, outcome in outcomes.items()},
+        predictions=tuple(predictions),
+        diverged=tuple(method for method, outcome in outcomes.items() if outcome.diverged),
+        folds=split.count,
+        unit=split.unit,
+        per_class=per_class,
+    )
 
 
-def tally_answers(model: Model, truth: Array, answers: list[Answer]) -> Figures:
+def metrics_of_answers(model: Model, labels: Sequence[str], answers: Sequence[Answer]) -> Metrics:
+    """Photos with a label that the model lacks count as untaught."""
     probabilities = np.zeros((len(answers), len(model.labels)))
     for row, answer in zip(probabilities, answers, strict=True):
         for place, candidate in enumerate(answer.candidates):
             row[model.labels.index(candidate.label)] = candidate.probability + 1e-9 / (1 + place)  # keeps ties in order
-    return tally(truth, probabilities, np.array([answer.label is not None for answer in answers]))
+    truth = np.array([model.labels.index(label) if label in model.labels else -1 for label in labels])
+    said = Predictions(truth, probabilities, np.array([answer.verdict for answer in answers]))
+    return said[truth >= 0].metrics(Share.true(said.identified[truth < 0]) if (truth < 0).any() else None)

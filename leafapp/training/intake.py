@@ -1,31 +1,44 @@
-"""From labelled photos to specimens, with a reason for every photo that cannot be used."""
+"""From a labelled photo to its specimen, or the reason why it cannot be used."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
-from leafapp import limits
+from leafapp import methods
 from leafapp.arrays import Array, Mask, Rgb
-from leafapp.errors import PhotoError, PhotoSetError
+from leafapp.errors import PhotoError
+from leafapp.features.kinds import PhotoFeature
 from leafapp.messages import say
-from leafapp.methods import PAPERS, Method, PaperSettings
-from leafapp.model.analysis import Analysis, digest, paper_features, paper_width
-from leafapp.model.specimen import BACKDROP_SIZE, FINGERPRINT_SIDE, PAPER_ROWS, Specimen, pack
-from leafapp.parallel import in_order
-from leafapp.photos.sets import LabelledSet, PhotoFile, check_distinct, is_other_file
+from leafapp.methods.method import Method
+from leafapp.model import fingerprint, second_opinion
+from leafapp.model.specimen import BACKDROP_SIZE, Specimen, pack
+from leafapp.photos.sets import PhotoFile, is_other_file
 from leafapp.pixels import resize, shrink
-from leafapp.progress import Progress, counted, silent
 from leafapp.segmentation import masks
-from leafapp.training.changes import changed_photo
+from leafapp.segmentation.leaf import Leaf
+from leafapp.segmentation.scene import Scene
+from leafapp.settings import PaperSettings
+from leafapp.training.augmentation import augment_photo
+from leafapp.training.describing import MOST_COPIES, described, seed_of
 
-FEWEST_PHOTOS = 3  # per class: with fewer there is nothing to check a model on
-ENOUGH_PHOTOS = 10
-_SAME_PICTURE = 0.04  # of a fingerprint's contrast. Two shots of one leaf differ by more, a re-saved file by less
+_PHOTO_COPIES = 2  # of the whole photo, which only calibrate
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to read from each photo. The same photo and plan give the same specimen."""
+
+    settings: PaperSettings = field(default_factory=PaperSettings)
+    hybrid: bool = True  # also for the methods that need a download
+    words: bool = False
+    copies: int = MOST_COPIES
+
+    @property
+    def methods(self) -> tuple[Method, ...]:
+        return methods.every(downloads=self.hybrid)
 
 
 @dataclass(frozen=True)
@@ -37,134 +50,72 @@ class LeftOut:
     key: str  # a message
     values: dict[str, object] = field(default_factory=dict)
     unreadable: bool = False
+    missed: bool = False  # a photo of its class in which no leaf was found
+
+    @classmethod
+    def unread(cls, file: PhotoFile, error: PhotoError) -> "LeftOut":
+        return cls(file.name, file.label, error.key, error.values, unreadable=not is_other_file(file.name, error))
 
     def tell(self, language: str = "en") -> str:
         return say(self.key, language, **self.values)
 
 
-@dataclass(frozen=True)
-class Print:
-    """Enough of a photo to place it in a set and to tell whether it is there twice."""
-
-    name: str
-    label: str
-    plant: str
-    fingerprint: Array
-
-
-def unreadable(file: PhotoFile, error: PhotoError) -> LeftOut:
-    return LeftOut(file.name, file.label, error.key, error.values, unreadable=not is_other_file(file.name, error))
-
-
-def warn(left_out: list[LeftOut]) -> None:
+def warn(left_out: Iterable[LeftOut]) -> None:
     for item in left_out:
         logging.getLogger("leafapp").warning("Left out %s: %s", item.name, item.tell())
 
 
-def strays(photos: LabelledSet) -> list[LeftOut]:
-    return [LeftOut(item.name, "", item.key, item.values, item.unreadable) for item in photos.passed_over]
-
-
-def fingerprint(photo: Rgb) -> Array:
-    grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-    return resize(grey, FINGERPRINT_SIDE, FINGERPRINT_SIDE).ravel()
-
-
-def same_pictures(prints: Array, others: Array) -> list[Array]:
-    """For each fingerprint, the indices of the others that are the same picture.
-
-    The gap is judged against the picture's own contrast: small leaves on white all look nearly alike.
-    """
-    prints = prints.astype(np.float32)
-    gaps, near = NearestNeighbors(radius=2.5 * FINGERPRINT_SIDE).fit(others.astype(np.float32)).radius_neighbors(prints)
-    bounds = _SAME_PICTURE * FINGERPRINT_SIDE * (prints.std(axis=1) + 1)
-    return [np.sort(indices[gap <= limit]) for gap, indices, limit in zip(gaps, near, bounds, strict=True)]
-
-
-def seed_of(data: bytes) -> int:
-    """Changed copies are seeded by content, so a photo's name and place in the set do not matter."""
-    return int(digest(data)[:15], 16)
-
-
-def take_in(file: PhotoFile, hybrid: bool, settings: PaperSettings) -> Specimen | LeftOut:
-    try:
-        analysis = Analysis(file.read())
-    except PhotoError as error:
-        return unreadable(file, error)
-    finder: Method = "hybrid" if hybrid else "classic"
-    found, by_contrast = analysis.found(finder), analysis.found("classic")
-    if found is None:
-        return LeftOut(file.name, file.label, "left_out.no_leaf")
-    if not hybrid and not found.plain:
-        return LeftOut(file.name, file.label, "left_out.not_plain")
-    cutout = pack(analysis.cutout(finder))
-    plain_cutout = None
-    if by_contrast:
-        plain_cutout = cutout if by_contrast.mask is found.mask else pack(analysis.cutout("classic"))
-    rng = np.random.default_rng(seed_of(cutout))
-    small = shrink(analysis.photo, 500)
-    photos = [analysis.photo, *(changed_photo(small, rng) for _ in range(PAPER_ROWS - 1))]
-    papers = {method: _paper_rows(photos, method, settings) for method in PAPERS}
-    plain = bool(by_contrast) and analysis.can_be_trusted("classic")
-    backdrop = _backdrop(analysis.photo, found.mask)
-    return Specimen(
-        file.name, file.label, file.plant, cutout, plain_cutout, plain, papers, backdrop, fingerprint(analysis.photo)
+def take_in(file: PhotoFile, scene: Scene, plan: Plan) -> Specimen | LeftOut:
+    """The best method's leaf is kept, and every method's own reading of the photo is noted."""
+    best = plan.methods[0]
+    leaves = scene.once(best.finder)
+    if not leaves:
+        return LeftOut(file.name, file.label, "left_out.no_leaf", missed=True)
+    kept = leaves[0]
+    if not (best.any_background or kept.plain):
+        return LeftOut(file.name, file.label, "left_out.not_plain", missed=True)
+    if len(leaves) > 1 and kept.plain:  # on the plant, the others are of its kind
+        return LeftOut(file.name, file.label, "left_out.crowded", {"count": len(leaves)})
+    cutout = pack(kept.cutout)
+    features = _photo_features(kept, plan, np.random.default_rng(seed_of(cutout)))
+    if plan.words:
+        features[second_opinion.FEATURE] = second_opinion.vector(kept)[None].astype(np.float16)
+    seen = {method: scene.main(method.finder) for method in plan.methods}
+    specimen = Specimen(
+        name=file.name,
+        label=file.label,
+        cutout=cutout,
+        features=features,
+        views={
+            method.name: _view(method, leaf, plan.settings)
+            for method, leaf in seen.items()
+            if leaf is None or not (method.whole_photo or leaf.stages is kept.stages)
+        },
+        rejected=frozenset(method.name for method, leaf in seen.items() if not (leaf and method.accepts(leaf))),
+        backdrop=_backdrop(scene.photo, kept.mask),
+        fingerprint=fingerprint.of_photo(scene.photo),
     )
+    return described(labelled(specimen, file), plan.methods, plan.copies)
 
 
-def take_in_set(
-    photos: LabelledSet, hybrid: bool, settings: PaperSettings, jobs: int | None = None, progress: Progress = silent
-) -> tuple[list[Specimen], list[LeftOut]]:
-    """Every photo of a set, duplicates included."""
-    if len(photos.photos) > limits.TRAINING_PHOTOS:
-        raise PhotoSetError("error.too_many_photos", limit=limits.TRAINING_PHOTOS)
-    results = in_order(lambda file: take_in(file, hybrid, settings), photos.photos, jobs)
-    taken = list(counted(results, len(photos.photos), "reading", progress))
-    specimens = [item for item in taken if isinstance(item, Specimen)]
-    return specimens, strays(photos) + [item for item in taken if isinstance(item, LeftOut)]
+def labelled(specimen: Specimen, file: PhotoFile) -> Specimen:
+    """With the file's name and labels. Nothing else in a specimen depends on them."""
+    labels = ("name", "label", "plant", "site", "photographer", "original", "split")
+    return replace(specimen, **{name: getattr(file, name) for name in labels})
 
 
-def duplicates(specimens: Sequence[Specimen | Print]) -> dict[int, LeftOut]:
-    """By index: later copies of a photo in its class, and every copy of one that is in two classes."""
-    if len(specimens) < 2:
-        return {}
-    prints = np.array([specimen.fingerprint for specimen in specimens])
-    twins = same_pictures(prints, prints)
-    found = {}
-    for index, (specimen, others) in enumerate(zip(specimens, twins, strict=True)):
-        if rivals := [specimens[other] for other in others if specimens[other].label != specimen.label]:
-            values: dict[str, object] = {"other": rivals[0].name, "label": rivals[0].label}
-            found[index] = LeftOut(specimen.name, specimen.label, "left_out.in_two_classes", values)
-        elif len(others) and min(others) < index:
-            values = {"other": specimens[min(others)].name}
-            found[index] = LeftOut(specimen.name, specimen.label, "left_out.duplicate", values)
-    return found
+def _view(method: Method, leaf: Leaf | None, settings: PaperSettings) -> Array:
+    row = method.describe(leaf, settings) if leaf else np.full(method.width(settings), np.nan)
+    return row.astype(np.result_type(*(feature.stored_as for feature in method.features)))
 
 
-def without_duplicates(specimens: Sequence[Specimen]) -> tuple[list[Specimen], list[LeftOut]]:
-    doubled = duplicates(specimens)
-    return [specimen for index, specimen in enumerate(specimens) if index not in doubled], list(doubled.values())
-
-
-def check_trainable(specimens: Iterable[Specimen | Print], labels: Iterable[str]) -> None:
-    """Every class that was asked for must have enough usable photos: none is dropped for lacking them."""
-    counts = Counter(specimen.label for specimen in specimens)
-    wanted = sorted({*labels, *counts})
-    check_distinct(wanted)
-    if len(wanted) < 2:
-        raise PhotoSetError("error.one_class")
-    if len(wanted) > limits.MODEL_CLASSES:
-        raise PhotoSetError("error.too_many_classes", limit=limits.MODEL_CLASSES)
-    if few := [f"{label} ({counts[label]})" for label in wanted if counts[label] < FEWEST_PHOTOS]:
-        raise PhotoSetError("error.few_photos", names=", ".join(few), least=FEWEST_PHOTOS)
-
-
-def _paper_rows(photos: list[Rgb], method: Method, settings: PaperSettings) -> Array:
-    rows = np.full((len(photos), paper_width(method, settings)), np.nan, np.float32)
-    for row, photo in zip(rows, photos, strict=True):
-        if (features := paper_features(photo, method, settings)) is not None:
-            row[:] = features
-    return rows
+def _photo_features(leaf: Leaf, plan: Plan, rng: np.random.Generator) -> dict[str, Array]:
+    small = shrink(leaf.photo, 500)
+    photos = [leaf.photo, *(augment_photo(small, rng) for _ in range(_PHOTO_COPIES))]
+    kinds = {feature for method in plan.methods for feature in method.features if isinstance(feature, PhotoFeature)}
+    return {
+        kind.name: np.array([kind.compute(photo, plan.settings) for photo in photos], kind.stored_as) for kind in kinds
+    }
 
 
 def _backdrop(photo: Rgb, leaf: Mask) -> Array:

@@ -1,5 +1,6 @@
 """The three experiments of Dewi 2019, on any labelled set."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 
@@ -7,17 +8,19 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from leafapp.arrays import Array
-from leafapp.errors import PhotoError
+from leafapp.classifiers.scaling import Scaling
 from leafapp.features import wavelet
 from leafapp.messages import say
-from leafapp.methods import PaperSettings
-from leafapp.parallel import in_order
+from leafapp.methods.dewi2019 import lvq1
+from leafapp.model import fingerprint
 from leafapp.photos.reading import read_photo
-from leafapp.photos.sets import LabelledSet, PhotoFile
+from leafapp.photos.sets import PhotoFile
 from leafapp.progress import Progress, counted
-from leafapp.training import folds, intake
-from leafapp.training.fitting import lvq1, unit_range
-from leafapp.training.intake import LeftOut, Print
+from leafapp.settings import PaperSettings
+from leafapp.training import folds
+from leafapp.training.dataset import check_trainable
+from leafapp.training.duplicates import Fingerprinted, duplicates
+from leafapp.training.intake import LeftOut
 
 ORDERS = range(1, 11)
 LEVELS = (1, 2, 3)
@@ -72,18 +75,38 @@ def plan(base: PaperSettings) -> list[tuple[int, PaperSettings]]:
     ]
 
 
+@dataclass(frozen=True)
+class Energies:
+    file: PhotoFile
+    seen: Fingerprinted
+    by_order: Array  # (orders, features to the deepest level)
+
+
+def read(file: PhotoFile) -> Energies:
+    """A transform to level 3 holds those to levels 1 and 2, so one per order serves every cell."""
+    photo = read_photo(file.read())
+    grey = wavelet.paper_grey(photo)
+    energies = np.array([wavelet.paper_features(grey, order, max(LEVELS)) for order in ORDERS])
+    return Energies(file, Fingerprinted(file.name, file.label, fingerprint.of_photo(photo)), energies)
+
+
 def run(
-    photos: LabelledSet, base: PaperSettings, seeds: int, per_class: int | None, jobs: int | None, progress: Progress
+    taken: Sequence[Energies | LeftOut],
+    wanted: Iterable[str],
+    base: PaperSettings,
+    seeds: int,
+    per_class: int | None,
+    jobs: int | None,
+    progress: Progress,
 ) -> Sweep:
     """Each seed holds out the next third of the photos, and draws new starting prototypes and a new order."""
-    read = list(counted(in_order(_read, photos.photos, jobs), len(photos.photos), "reading", progress))
-    usable = [item for item in read if not isinstance(item, LeftOut)]
-    doubled = intake.duplicates([seen for seen, _ in usable])
+    usable = [item for item in taken if isinstance(item, Energies)]
+    doubled = duplicates([item.seen for item in usable])
     kept = [item for index, item in enumerate(usable) if index not in doubled]
-    intake.check_trainable([seen for seen, _ in kept], (photo.label for photo in photos.photos))
-    labels, classes = np.unique([seen.label for seen, _ in kept], return_inverse=True)
-    energies = np.array([values for _, values in kept])
-    split = folds.assign(classes, [seen.plant for seen, _ in kept], _FOLDS)
+    check_trainable([item.file.label for item in kept], wanted)
+    labels, classes = np.unique([item.file.label for item in kept], return_inverse=True)
+    energies = np.array([item.by_order for item in kept])
+    split = folds.assign(folds.Groups.of(classes, [item.file for item in kept]), _FOLDS)
     tests = [split.fold == seed % split.count for seed in range(seeds)]
     splits = [(folds.limited(classes, ~test, per_class, seed), test) for seed, test in enumerate(tests)]
     settings = plan(base)
@@ -92,20 +115,15 @@ def run(
         delayed(_cell)(table, each, energies[:, each.order - 1, : 6 * each.level], classes, splits)
         for table, each in settings
     )
-    left_out = (*intake.strays(photos), *(item for item in read if isinstance(item, LeftOut)), *doubled.values())
-    done = tuple(counted(cells, len(settings), "fitting", progress))
-    return Sweep(done, seeds, len(kept), len(labels), per_class, split.by_plant, left_out)
-
-
-def _read(file: PhotoFile) -> tuple[Print, Array] | LeftOut:
-    """A transform to level 3 holds those to levels 1 and 2, so one per order serves every cell."""
-    try:
-        photo = read_photo(file.read())
-    except PhotoError as error:
-        return intake.unreadable(file, error)
-    grey = wavelet.paper_grey(photo)
-    energies = np.array([wavelet.paper_features(grey, order, max(LEVELS)) for order in ORDERS])
-    return Print(file.name, file.label, file.plant, intake.fingerprint(photo)), energies
+    return Sweep(
+        cells=tuple(counted(cells, len(settings), "fitting", progress)),
+        seeds=seeds,
+        photos=len(kept),
+        classes=len(labels),
+        per_class=per_class,
+        by_plant=split.unit != "photo",
+        left_out=(*(item for item in taken if isinstance(item, LeftOut)), *doubled.values()),
+    )
 
 
 def _cell(
@@ -113,8 +131,7 @@ def _cell(
 ) -> Cell:
     results = []
     for seed, (train, test) in enumerate(splits):
-        centre, scale = unit_range(features[train])
-        scaled = (features - centre) * scale
+        scaled = Scaling.to_unit_range(features[train]).apply(features)
         lvq = lvq1(settings, seed).fit(scaled[train], classes[train])
         results.append(
             (lvq.score(scaled[train], classes[train]), lvq.score(scaled[test], classes[test]), lvq.diverged_)

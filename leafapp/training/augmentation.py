@@ -1,4 +1,4 @@
-"""Changed copies: the same leaf as another person, camera or day would show it."""
+"""Augmentation: the same leaf as another person, camera or day would show it."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from leafapp.segmentation import masks
 from leafapp.segmentation.cutout import SIDE, Cutout, cut_out
 
 
-def changed_cutout(cutout: Cutout, rng: np.random.Generator) -> Cutout:
+def augment_cutout(cutout: Cutout, rng: np.random.Generator) -> Cutout:
     """Other light, lens and angle, and now and then a finder's mistake."""
     picture = _lens(_light(_bleed(cutout), rng), rng)
     mask = cutout.mask
@@ -23,7 +23,7 @@ def changed_cutout(cutout: Cutout, rng: np.random.Generator) -> Cutout:
     return cut_out(picture, mask, turn)
 
 
-def changed_photo(photo: Rgb, rng: np.random.Generator) -> Rgb:
+def augment_photo(photo: Rgb, rng: np.random.Generator) -> Rgb:
     """The same for a whole photo, which is what the two published methods read."""
     height, width = photo.shape[:2]
     pose = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 25), rng.uniform(0.75, 1.15))

@@ -1,0 +1,161 @@
+"""Fitting a calibration and its thresholds to out-of-fold evidence."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_softmax
+
+from leafapp.arrays import Array
+from leafapp.classifiers.calibration import LEVELS, NEVER, Calibration, Level
+from leafapp.classifiers.classifier import Evidence
+
+# What a name may cost. These are choices, not estimates.
+WRONG_NAMES = 0.01  # of the names given to taught classes
+UNTAUGHT_NAMED = 0.04  # of the leaves of a class that was never taught
+FLOOR = 0.75  # no name is given with less confidence
+FEWEST_PHOTOS = 10  # fewer prove nothing
+
+_UNTAUGHT_PRIOR = 0.2  # the share of leaves that are taken to be of an untaught class
+_ONE_SOURCE = 0.65  # of the fitted inverse temperature, as `tropical` showed when its test photos were by others
+_LEAST_MIDPOINT = 0.39  # of the usual familiarity, and
+_WIDEST_STEP = 0.08  # its logistic scale, where no class can be left out or all are easily told
+_MOST_SOFTENING = 0.01  # with more, a small model of plainly different leaves could never reach the floor
+_SETTLES = 0.6  # how often one more leaf must earn a name, to be asked for
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows, each judged by a classifier that had not seen its photo."""
+
+    taught: Evidence
+    untaught: Evidence | None  # had that classifier never seen the row's class; None with two classes
+    truth: Array
+    photo: Array
+    weights: Array  # those of one photo add up to 1
+    plant: Array  # rows with one number may be the leaves of one answer
+    other_people: bool  # no photographer or site was on both sides of a fold
+
+
+def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
+    if not (held.taught.scores.argmax(axis=1) == held.truth).any():
+        return Calibration(levels=(Level(inverse_temperature=1, midpoint=0, slope=1, threshold=NEVER),))
+    leaves = _companions(held, np.random.default_rng(seed))
+    combined = [_averaged(held, leaves[:, :count]) for count in range(1, LEVELS + 1)]
+    levels = [_level(each) for each in combined]
+    chances = [confidence(level, each.taught) for level, each in zip(levels, combined, strict=True)]
+    for index in range(LEVELS - 1):
+        settles = chances[index + 1] >= levels[index + 1].threshold
+        waiting = chances[index] < levels[index].threshold
+        promising = _lowest(chances[index][waiting], ~settles[waiting], held.weights[waiting], 1 - _SETTLES)
+        levels[index] = levels[index].model_copy(update={"promising": promising})
+    return Calibration(levels=tuple(levels))
+
+
+def confidence(level: Level, evidence: Evidence) -> Array:
+    one = np.ones((len(evidence.scores), 1), np.float32)
+    return Calibration(levels=(level,)).probabilities(evidence.scores, evidence.familiarity, one)[0].max(axis=1)
+
+
+def of_first(evidence: Evidence, values: Array) -> Array:
+    """Each row's value for its first candidate."""
+    return values[np.arange(len(values)), evidence.scores.argmax(axis=1)]
+
+
+def _companions(held: HeldOut, rng: np.random.Generator) -> Array:
+    """For each row: itself, and rows of other photos of its plant. Where there are too few, photos repeat."""
+    leaves = np.zeros((len(held.photo), LEVELS), int)
+    for plant in np.unique(held.plant):
+        rows = np.flatnonzero(held.plant == plant)
+        photos = [rows[held.photo[rows] == photo] for photo in np.unique(held.photo[rows])]
+        for index, own in enumerate(photos):
+            others = [*rng.permutation(np.delete(np.arange(len(photos)), index))[: LEVELS - 1], *[index] * LEVELS]
+            for place, other in enumerate([index, *others][:LEVELS]):
+                leaves[own, place] = np.resize(photos[other], len(own))  # as taken with as taken, copy with copy
+    return leaves
+
+
+def _averaged(held: HeldOut, leaves: Array) -> HeldOut:
+    def mean(evidence: Evidence) -> Evidence:
+        scores, familiarity = evidence.scores[leaves].mean(axis=1), evidence.familiarity[leaves].mean(axis=1)
+        return replace(evidence, scores=scores, familiarity=familiarity)
+
+    return replace(held, taught=mean(held.taught), untaught=held.untaught and mean(held.untaught))
+
+
+def _level(held: HeldOut) -> Level:
+    wrong = held.taught.scores.argmax(axis=1) != held.truth
+    midpoint, slope = _logistic(held, ~wrong)
+    sharpness = inverse_temperature(held.taught.scores, held.truth, held.weights)[0]
+    level = Level(
+        inverse_temperature=sharpness if held.other_people else _ONE_SOURCE * sharpness,
+        midpoint=midpoint,
+        slope=slope,
+        threshold=NEVER,
+    )
+    photos, chances = held.weights.sum(), confidence(level, held.taught)
+    if round(photos) < FEWEST_PHOTOS:
+        return level
+    # One wrong photo is forgiven. A small set cannot show a rate of 1%, and one slip must not silence it.
+    threshold = max(FLOOR, _lowest(chances, wrong, held.weights, WRONG_NAMES, forgiven=min(1.0, 30 / photos)))
+    if held.untaught:
+        strangers = confidence(level, held.untaught)
+        threshold = max(
+            threshold, np.quantile(strangers, 1 - UNTAUGHT_NAMED, weights=held.weights, method="inverted_cdf")
+        )
+    return level.model_copy(update={"threshold": float(threshold)}) if chances.max() >= threshold else level
+
+
+def _lowest(chances: Array, bad: Array, weights: Array, rate: float, forgiven: float = 0.0) -> float:
+    """The lowest confidence from which on no more than `rate` of the rows are bad."""
+    order = np.argsort(-chances)
+    within = np.cumsum((weights * bad)[order]) <= rate * np.cumsum(weights[order]) + forgiven
+    if not within.any():
+        return NEVER
+    return 0.0 if within[-1] else float(chances[order][within][-1])
+
+
+def inverse_temperature(scores: Array, truth: Array, weights: Array) -> tuple[float, float]:
+    """Temperature scaling, and its loss. Targets are softened as Platt's are, so that a clean run is not certainty."""
+    doubt, classes = min(0.5 / (weights.sum() + 1), _MOST_SOFTENING), scores.shape[1]
+    targets = np.where(np.arange(classes) == truth[:, None], 1 - doubt, doubt / max(1, classes - 1))
+
+    def loss(log_value: float) -> float:
+        return -float(weights @ (targets * log_softmax(np.exp(log_value) * scores, axis=1)).sum(axis=1))
+
+    best = minimize_scalar(loss, bounds=(-6, 6), method="bounded", options={"xatol": 1e-3})
+    return float(np.exp(best.x)), float(best.fun)
+
+
+def logistic(taught: Array, untaught: Array, taught_weights: Array, untaught_weights: Array) -> Array:
+    """Logistic regression of taught against untaught on (rows, signals): the intercept, then slopes of 0 or more."""
+    signals = np.vstack([taught, untaught]).astype(np.float64)
+    centre, spread = signals.mean(axis=0), signals.std(axis=0) + 1e-6
+    terms = np.column_stack([np.ones(len(signals)), (signals - centre) / spread])
+    targets = np.repeat([1.0, 0.0], [len(taught), len(untaught)])
+    photos = untaught_weights.sum()
+    weights = np.concatenate(
+        [(1 - _UNTAUGHT_PRIOR) * photos * taught_weights / taught_weights.sum(), _UNTAUGHT_PRIOR * untaught_weights]
+    )
+
+    def loss(coefficients: Array) -> float:
+        logits = terms @ coefficients
+        return weights @ (np.logaddexp(0, logits) - targets * logits) + np.square(coefficients[1:]).sum() / 100
+
+    fitted = minimize(loss, np.ones(terms.shape[1]), bounds=[(None, None), *[(0, None)] * len(centre)]).x
+    slopes = fitted[1:] / spread
+    return np.array([fitted[0] - slopes @ centre, *slopes])
+
+
+def _logistic(held: HeldOut, right: Array) -> tuple[float, float]:
+    """The midpoint and slope of the chance that a leaf is of a taught class."""
+    familiar = of_first(held.taught, held.taught.familiarity)[right]
+    usual = max(0.01, float(np.median(familiar)))
+    midpoint, slope = _LEAST_MIDPOINT * usual, 1 / (_WIDEST_STEP * usual)
+    if held.untaught is None:
+        return midpoint, slope
+    strangers = of_first(held.untaught, held.untaught.familiarity)
+    intercept, fitted = logistic(familiar[:, None], strangers[:, None], held.weights[right], held.weights)
+    if fitted < 1e-3:  # familiarity tells nothing, so every leaf has the prior's chance
+        return -1e3, float(np.log(1 / _UNTAUGHT_PRIOR - 1)) / 1e3
+    return float(np.clip(-intercept / fitted, -1e4, 1e4)), float(min(fitted, 1e6))

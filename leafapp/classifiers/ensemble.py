@@ -1,0 +1,97 @@
+"""LVQ prototypes and a backpropagation network that score the classes, and a ridge readout that says how familiar."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from leafapp.arrays import Array, namespace, softmax
+from leafapp.classifiers.classifier import Evidence, Fit, Rows, Take
+from leafapp.classifiers.network import Network
+from leafapp.classifiers.scaling import Scaling, unit
+from leafapp.settings import PaperSettings
+
+# Saved models depend on these three.
+NETWORK_GAIN = 16.0  # brings unit vectors to a size that suits the network's starting weights
+PROTOTYPE_WEIGHT = 30.0  # logits per unit of cosine. Prototypes travel better than the network, so they count for more
+_FAR = 1.6  # other people's photos of a taught class stay within this root mean square of standardised features
+
+
+@dataclass(frozen=True)
+class Space:
+    """Where the classifiers see features: standardised, with nuisance damped, as unit vectors."""
+
+    scaling: Scaling
+    nuisance: Array  # (directions, features): what to damp, such as the ways that augmented copies move
+    weights: Array  # per feature
+
+    def place(self, rows: Array) -> Array:
+        xp, scaled = namespace(rows), self.scaling.apply(rows)
+        damped = scaled - scaled @ xp.asarray(self.nuisance.T) @ xp.asarray(self.nuisance)
+        return unit(damped * xp.asarray(self.weights))
+
+    def remoteness(self, rows: Array) -> Array:
+        """1 for rows like the training ones, and steeply more beyond. A unit vector is blind to distance."""
+        xp, scaled = namespace(rows), self.scaling.apply(rows)
+        return xp.maximum(xp.sum(scaled * scaled, axis=-1, keepdims=True) / (len(self.weights) * _FAR**2), 1.0) ** 2
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    space: Space
+    prototypes: Array  # (classes, features), unit rows
+    network: Network
+    readout: Array  # (classes, features): a placed row's product with it is the familiarity
+
+    def evidence(self, rows: Array) -> Evidence:
+        xp, placed = namespace(rows), self.space.place(rows)
+        cosines = placed @ xp.asarray(self.prototypes.T)
+        return Evidence(
+            scores=self.network.outputs(NETWORK_GAIN * placed) + PROTOTYPE_WEIGHT * cosines,
+            familiarity=placed @ xp.asarray(self.readout.T) / self.space.remoteness(rows),
+            position=placed,
+        )
+
+    def parts(self, row: Array) -> dict[str, Array]:
+        placed = self.space.place(row)
+        return {
+            "distance": 1 - self.prototypes @ placed,
+            "network": softmax(self.network.outputs(NETWORK_GAIN * placed)),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            **self.space.scaling.arrays(),
+            **self.network.arrays(),
+            "nuisance": self.space.nuisance,
+            "feature_weights": self.space.weights,
+            "prototypes": self.prototypes,
+            "readout": self.readout,
+        }
+
+    @classmethod
+    def restore(cls, take: Take, width: int, classes: int) -> Self:
+        return cls(
+            space=Space(Scaling.restore(take, width), take("nuisance", None, width), take("feature_weights", width)),
+            prototypes=take("prototypes", classes, width),
+            network=Network.restore(take, width, classes, depth=2, activation="relu"),
+            readout=take("readout", classes, width),
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train an ensemble. The defaults suit the embedding, and were set on `tropical` and `grapevine`."""
+
+    augmentation: float = 1.0  # how much of a copy's change is kept in training
+    within_class: bool = False  # damp all the spread within a class. On the embedding that makes confident mistakes
+    half_variance: float = 2.0  # a direction with this much nuisance variance is damped to half its power
+    directions: int = 48
+    steps: int = 60  # of GLVQ
+    dropout: float = 0.7
+    rate: float = 1e-3
+    decay: float = 0.01
+    ridge: float = 0.1
+
+    def fit(self, rows: Rows, settings: PaperSettings, seed: int) -> Fit:
+        from leafapp.classifiers import ensemble_fitting  # scikit-learn is slow to import, and only training needs it
+
+        return ensemble_fitting.fit(rows, self, seed)

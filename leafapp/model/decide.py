@@ -1,0 +1,139 @@
+"""The one rule for a verdict. Answers, stored metrics, `evaluate`, the benchmarks and the phone all get it here.
+
+`decide` and `advise` keep to the array API, so the phone's graph is made from this same code. Leading dimensions
+are plants that are judged apart; the last is the leaves of one plant.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Literal, get_args
+
+import numpy as np
+
+from leafapp.arrays import Array, namespace
+from leafapp.classifiers.calibration import Calibration, first_place
+from leafapp.classifiers.classifier import Evidence
+from leafapp.model.second_opinion import SecondOpinion
+
+Verdict = Literal["identified", "unsure", "unknown", "no_leaf", "error"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+IDENTIFIED, UNSURE, UNKNOWN, NO_LEAF = range(4)
+
+_POISON_RISK = 0.01  # from this chance of a poisonous class, a harmless name is not given. Oleander passes for mango
+_POISON_RISK_OF_ONE = 0.2  # the same for any one of several leaves, which the others must not outvote
+_SAME_LEAF = 0.95  # the cosine between positions from which two photos count as one
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """Flags of shape (..., leaves). A photo with no leaf takes one place."""
+
+    found: Array
+    usable: Array  # found, and in a photo of the sort that confidence was calibrated on
+    beside: Array  # in one photo with other leaves, which nobody said were of one plant
+
+    @classmethod
+    def of_usable(cls, usable: Array) -> "Sightings":
+        """Leaves that were all found, each alone in its photo."""
+        return cls(found=np.ones_like(usable), usable=usable, beside=np.zeros_like(usable))
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Array  # (...), an index into VERDICTS
+    probabilities: Array  # (..., classes). What they lack of 1 is "none of these"; all 0 with no leaf
+    used: Array  # (..., leaves): those that the probabilities come from
+    disagree: Array  # (...): a leaf alone would be named as another class
+    crowded: Array  # (...): leaves in one photo would get different names
+    promising: Array  # (...): one more leaf would probably earn a name
+
+
+def decide(evidence: Evidence, seen: Sightings, calibration: Calibration, poisonous: Array) -> Decision:
+    """Leaves of one plant share their errors, so their evidence is averaged, and calibrated for their number."""
+    xp = namespace(evidence.scores)
+    any_usable = xp.any(seen.usable, axis=-1)
+    used = seen.usable | (seen.found & ~any_usable[..., None])
+    twins = (evidence.position @ xp.matrix_transpose(evidence.position) > _SAME_LEAF) & used[..., None, :]
+    weights = xp.astype(used, xp.float32) / xp.maximum(xp.sum(xp.astype(twins, xp.float32), axis=-1), 1.0)
+    leaves = xp.sum(weights, axis=-1, keepdims=True)
+    shares = (weights / xp.maximum(leaves, 1e-6))[..., None]
+    scores, familiarity = (xp.sum(shares * each, axis=-2) for each in (evidence.scores, evidence.familiarity))
+    probabilities, taught = calibration.probabilities(scores, familiarity, leaves)
+    confidence, first = xp.max(probabilities, axis=-1), first_place(scores)
+
+    one = xp.ones_like(weights)[..., None]
+    alone, _ = calibration.probabilities(evidence.scores, evidence.familiarity, one)
+    dissents = xp.any(first_place(evidence.scores) & ~first[..., None, :], axis=-1)
+    named_alone = xp.max(alone, axis=-1) >= calibration.levels[0].threshold
+    crowded = xp.any(dissents & seen.beside & seen.found, axis=-1)
+    disagree = xp.any(dissents & named_alone & seen.usable, axis=-1) & ~crowded
+
+    marked = xp.asarray(poisonous)
+    risk = xp.any(marked & (probabilities >= _POISON_RISK), axis=-1)
+    risk = risk | xp.any(xp.any(marked & (alone >= _POISON_RISK_OF_ONE), axis=-1) & used, axis=-1)
+    risky = risk & ~xp.any(marked & first, axis=-1)
+
+    sound = any_usable & ~disagree & ~crowded
+    named = sound & ~risky & (confidence >= calibration.at(leaves, lambda level: level.threshold)[..., 0])
+    verdict = xp.where(named, IDENTIFIED, xp.where(sound & (taught[..., 0] < 0.5), UNKNOWN, xp.asarray(UNSURE)))
+    any_found = xp.any(seen.found, axis=-1)
+    return Decision(
+        verdict=xp.where(any_found, verdict, NO_LEAF),
+        probabilities=xp.where(any_found[..., None], probabilities, 0.0),
+        used=used,
+        disagree=disagree,
+        crowded=crowded,
+        promising=sound & ~named & (confidence >= calibration.at(leaves, lambda level: level.promising)[..., 0]),
+    )
+
+
+def advise(
+    decision: Decision, seen: Sightings, flaws: Mapping[str, Array], plain: Array, calibration: Calibration
+) -> dict[str, Array]:
+    """Whether to give each `advice.*` message, in the order to show them. `flaws` and `plain` are flags per leaf."""
+    xp = namespace(decision.verdict)
+    unsure, unknown, no_leaf = (decision.verdict == verdict for verdict in (UNSURE, UNKNOWN, NO_LEAF))
+    counted = (decision.used & (unsure | unknown)[..., None]) | no_leaf[..., None]
+    advice = {"disagree": decision.disagree, "crowded": decision.crowded}
+    for name, present in flaws.items():
+        flawed = xp.any(present & counted, axis=-1)
+        advice[name] = advice[name] | flawed if name in advice else flawed
+    nothing_to_mend = unsure & calibration.can_name
+    for given in advice.values():
+        nothing_to_mend = nothing_to_mend & ~given
+    return advice | {
+        "some_without_leaf": xp.any(~seen.found, axis=-1) & ~no_leaf,
+        "cannot_name": unsure & (not calibration.can_name),
+        "one_more": nothing_to_mend & decision.promising,
+        "on_paper": nothing_to_mend & ~decision.promising & ~xp.any(plain & decision.used, axis=-1),
+        "turn_over": nothing_to_mend & ~decision.promising,
+        "other_model": unknown,
+        "show_leaf": no_leaf,
+    }
+
+
+@dataclass(frozen=True)
+class Rule:
+    """All that `decide` needs of a trained method, beside its classifier."""
+
+    calibration: Calibration
+    poisonous: Array
+    opinion: SecondOpinion | None = None
+
+    def apply(
+        self, evidence: Evidence, seen: Sightings, margins: Callable[[], Array] | None = None
+    ) -> tuple[Decision, Array]:
+        """The decision, and whether the words were asked: only where they can change it, since they are slow."""
+        alone = decide(evidence, seen, self.calibration, self.poisonous)
+        if self.opinion is None or margins is None:
+            return alone, np.zeros(alone.verdict.shape, bool)
+        settled = (alone.verdict == IDENTIFIED) & (alone.probabilities.max(axis=-1) >= self.opinion.settled)
+        asked = np.asarray(seen.usable.any(axis=-1) & ~settled)
+        if not asked.any():
+            return alone, asked
+        both = decide(self.opinion.added_to(evidence, margins()), seen, self.opinion.calibration, self.poisonous)
+
+        def merged(name: str) -> Array:
+            return np.where(asked.T, getattr(both, name).T, getattr(alone, name).T).T
+
+        return Decision(**{field.name: merged(field.name) for field in fields(Decision)}), asked

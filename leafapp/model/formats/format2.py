@@ -1,0 +1,166 @@
+"""Reads and writes format 2. See docs/model-format.md.
+
+Arrays are stored by name and each says its own size, so a further trait, feature or method needs no new format.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+
+import numpy as np
+from pydantic import Field, PositiveInt
+from safetensors import numpy as safetensors
+
+from leafapp import limits, methods
+from leafapp.arrays import Array
+from leafapp.classifiers.classifier import Take
+from leafapp.digests import digest
+from leafapp.model import fingerprint, second_opinion, specimen
+from leafapp.model.atlas import Atlas
+from leafapp.model.formats.checks import ARRAYS, MANIFEST, Members, NewerError, require, taker
+from leafapp.model.manifest import Manifest
+from leafapp.model.model import Model
+from leafapp.model.specimen import Miss, Specimen
+from leafapp.records import Record
+
+VERSION = 2
+_ROWS = "leaves.safetensors"
+_LABELS = ("name", "plant", "site", "photographer", "original")
+
+
+class _Leaf(Record):
+    name: str
+    plant: str
+    site: str
+    photographer: str
+    original: str
+    cutout: str | None  # a member of the file
+    rows: dict[str, PositiveInt]  # how many of each kind of feature it has
+    views: list[str]
+    rejected: list[str]
+
+
+class _Contents(Record):
+    format_version: int
+    model: Manifest
+    traits: list[str]
+    leaves: list[_Leaf] = Field(max_length=limits.TRAINING_PHOTOS)
+    misses: list[Miss] = Field(max_length=limits.TRAINING_PHOTOS)
+
+
+def write(model: Model) -> dict[str, bytes]:
+    atlas, leaves = model.atlas, model.specimens
+    arrays = {f"atlas/{field.name}": getattr(atlas, field.name) for field in fields(Atlas)}
+    arrays["atlas/traits"] = np.array(list(atlas.traits.values()), np.float32).reshape(-1, len(atlas.classes))
+    for method, classifier in model.classifiers.items():
+        arrays |= {f"{method}/{name}": values for name, values in classifier.arrays().items()}
+    members = {_picture_name(leaf.cutout): leaf.cutout for leaf in leaves if leaf.cutout}
+    records = [
+        _Leaf(
+            **{label: getattr(leaf, label) for label in _LABELS},
+            cutout=_picture_name(leaf.cutout) if leaf.cutout else None,
+            rows={kind: len(rows) for kind, rows in sorted(leaf.features.items())},
+            views=sorted(leaf.views),
+            rejected=sorted(leaf.rejected),
+        )
+        for leaf in leaves
+    ]
+    contents = _Contents(
+        format_version=VERSION,
+        model=model.manifest,
+        traits=list(atlas.traits),
+        leaves=records,
+        misses=list(model.misses),
+    )
+    members |= {MANIFEST: contents.model_dump_json().encode(), ARRAYS: _packed(arrays)}
+    if leaves:
+        members[_ROWS] = _packed(
+            _stacked("features", [leaf.features for leaf in leaves])
+            | _stacked("views", [leaf.views for leaf in leaves])
+            | {name: np.array([getattr(leaf, name) for leaf in leaves]) for name in ("backdrop", "fingerprint")}
+        )
+    return members
+
+
+def _picture_name(data: bytes) -> str:
+    return f"leaves/{digest(data)[:20]}.webp"
+
+
+def _packed(arrays: Mapping[str, Array]) -> bytes:
+    return safetensors.save({name: np.ascontiguousarray(values) for name, values in arrays.items()})
+
+
+def _stacked(prefix: str, leaves: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    names = {name for leaf in leaves for name in leaf}
+    return {f"{prefix}/{name}": np.vstack([leaf[name] for leaf in leaves if name in leaf]) for name in names}
+
+
+def read(name: str, members: Members) -> Model:
+    contents, arrays = _Contents.model_validate_json(members[MANIFEST]), safetensors.load(members[ARRAYS])
+    manifest = contents.model
+    if {*manifest.methods, *(view for leaf in contents.leaves for view in leaf.views)} - set(methods.NAMES):
+        raise NewerError
+    trained = [method for method in methods.every() if method.name in manifest.methods]
+    classifiers = {
+        method.name: method.classifier.restore(
+            taker(arrays, f"{method.name}/"), method.width(manifest.settings), len(manifest.classes)
+        )
+        for method in trained
+    }
+    atlas = _atlas(contents, trained[0].width(manifest.settings), taker(arrays, "atlas/"))
+    specimens = _specimens(contents, atlas, members) if contents.leaves else ()
+    return Model(name, manifest, classifiers, atlas, specimens, tuple(contents.misses))
+
+
+def _atlas(contents: _Contents, width: int, take: Take) -> Atlas:
+    classes, count = take("classes", None, kind="i"), len(contents.model.classes)
+    leaves, shapes, places = len(classes), take("shapes", None, 64, 2), take("places", len(classes), None)
+    require(len(shapes) in (0, leaves) and places.shape[1] >= 2)
+    return Atlas(
+        classes=classes,
+        guesses=take("guesses", leaves, kind="i"),
+        doubt=take("doubt", leaves),
+        plants=take("plants", leaves, kind="i"),
+        traits=dict(zip(contents.traits, take("traits", len(contents.traits), leaves, gaps=True), strict=True)),
+        shapes=shapes,
+        energies=take("energies", leaves, 4, 3, 2),
+        places=places,
+        basis=take("basis", width, places.shape[1]),
+        outlines=take("outlines", count, 256, 3),
+        typical=take("typical", count, 256, 2),
+    )
+
+
+def _specimens(contents: _Contents, atlas: Atlas, members: Members) -> tuple[Specimen, ...]:
+    leaves, settings, take = contents.leaves, contents.model.settings, taker(safetensors.load(members[_ROWS]))
+    widths = {feature.name: feature.width(settings) for method in methods.every() for feature in method.features}
+    widths[second_opinion.FEATURE] = second_opinion.WIDTH
+    features: list[dict[str, Array]] = [{} for _ in leaves]
+    views: list[dict[str, Array]] = [{} for _ in leaves]
+    for kind in {kind for leaf in leaves for kind in leaf.rows}:
+        counts = [leaf.rows.get(kind, 0) for leaf in leaves]
+        rows = take(f"features/{kind}", sum(counts), widths[kind], gaps=True)
+        for own, part in zip(features, np.split(rows, np.cumsum(counts)[:-1]), strict=True):
+            if len(part):
+                own[kind] = part
+    for method in {method for leaf in leaves for method in leaf.views}:
+        owners = [own for own, leaf in zip(views, leaves, strict=True) if method in leaf.views]
+        rows = take(f"views/{method}", len(owners), methods.get(method).width(settings), gaps=True)
+        for own, row in zip(owners, rows, strict=True):
+            own[method] = row
+    for picture in {leaf.cutout for leaf in leaves if leaf.cutout is not None}:
+        specimen.unpack(members[picture])
+    backdrops = take("backdrop", len(leaves), specimen.BACKDROP_SIZE)
+    fingerprints = take("fingerprint", len(leaves), fingerprint.SIZE)
+    return tuple(
+        Specimen(
+            **{label: getattr(leaf, label) for label in _LABELS},
+            label=contents.model.classes[index].label,
+            cutout=None if leaf.cutout is None else members[leaf.cutout],
+            features=features[place],
+            views=views[place],
+            rejected=frozenset(leaf.rejected),
+            backdrop=backdrops[place],
+            fingerprint=fingerprints[place],
+        )
+        for place, (leaf, index) in enumerate(zip(leaves, atlas.classes, strict=True))
+    )

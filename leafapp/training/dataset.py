@@ -1,0 +1,135 @@
+"""A training set: classes and their specimens. It never changes; each edit gives a new one."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from leafapp import limits
+from leafapp.errors import ModelError, PhotoSetError
+from leafapp.model import fingerprint
+from leafapp.model.classes import ClassInfo
+from leafapp.model.model import Model
+from leafapp.model.specimen import Miss, Specimen
+from leafapp.photos.sets import check_distinct
+from leafapp.settings import PaperSettings
+from leafapp.training.duplicates import duplicates
+from leafapp.training.intake import LeftOut
+from leafapp.words import vocabulary
+
+FEWEST_PHOTOS = 3  # per class: with fewer there is nothing to check a model on
+ENOUGH_PHOTOS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    classes: Mapping[str, ClassInfo] = field(default_factory=dict)
+    specimens: tuple[Specimen, ...] = ()
+    misses: tuple[Miss, ...] = ()
+    settings: PaperSettings = field(default_factory=PaperSettings)
+    drawn: bool = False
+    medicinal: bool = False
+    base: Model | None = None
+
+    @classmethod
+    def continuing(cls, model: Model, settings: PaperSettings | None = None) -> Self:
+        """All that a model was trained on."""
+        if not model.specimens:
+            raise ModelError("error.model_no_leaves", name=model.name)
+        if settings and not settings.same_features(model.settings):
+            raise ModelError("error.model_settings", name=model.name)
+        return cls(
+            classes={info.label: info for info in model.manifest.classes},
+            specimens=model.specimens,
+            misses=model.misses,
+            settings=settings or model.settings,
+            drawn=model.manifest.drawn,
+            medicinal=model.manifest.medicinal,
+            base=model,
+        )
+
+    def with_classes(self, labels: Iterable[str]) -> Self:
+        """A new class whose name is a species in the vocabulary gets that species, and its poison mark."""
+        new = sorted(set(labels) - set(self.classes))
+        check_distinct([*self.classes, *new])
+        added = {label: with_species(ClassInfo(label=label), label) for label in new}
+        return replace(self, classes={**self.classes, **added})
+
+    def describing(self, label: str, **values: object) -> Self:
+        """With other `ClassInfo` values for a class. A `species` must be in the vocabulary, or empty."""
+        if label not in self.classes:
+            raise ModelError("error.unknown_classes", names=label)
+        info = self.classes[label]
+        if species := values.get("species"):
+            if vocabulary.find(str(species)) is None:
+                raise ModelError("error.unknown_species", name=species)
+            info = with_species(info, str(values.pop("species")))
+        return replace(self, classes={**self.classes, label: ClassInfo.model_validate(info.model_dump() | values)})
+
+    def renaming(self, old: str, new: str) -> Self:
+        """To the name of another class, it merges the two; a poison mark on either stays."""
+        if old not in self.classes:
+            raise ModelError("error.unknown_classes", names=old)
+        classes = {label: info for label, info in self.classes.items() if label != old}
+        check_distinct({*classes, new})
+        info = classes.get(new, self.classes[old])
+        classes[new] = info.model_copy(
+            update={"label": new, "poisonous": info.poisonous or self.classes[old].poisonous}
+        )
+        return replace(
+            self,
+            classes=classes,
+            specimens=tuple(replace(leaf, label=new) if leaf.label == old else leaf for leaf in self.specimens),
+            misses=tuple(Miss(name=miss.name, label=new) if miss.label == old else miss for miss in self.misses),
+        )
+
+    def adding(self, taken: Sequence[Specimen | LeftOut]) -> tuple[Self, list[LeftOut]]:
+        """With these photos, and what was left out. A photo that was here under another label takes its new one."""
+        new = [item for item in taken if isinstance(item, Specimen)]
+        left_out = [item for item in taken if isinstance(item, LeftOut)]
+        earlier, corrected = np.array([leaf.fingerprint for leaf in self.specimens]), {}
+        for leaf in new:
+            for place in fingerprint.matches(leaf.fingerprint, earlier):
+                if (old := self.specimens[place]).label != leaf.label:
+                    corrected[place] = LeftOut(old.name, old.label, "left_out.corrected", {"label": leaf.label})
+        together = [*(leaf for place, leaf in enumerate(self.specimens) if place not in corrected), *new]
+        doubled = duplicates(together)
+        misses = [Miss(name=item.name, label=item.label) for item in left_out if item.missed]
+        grown = replace(
+            self.with_classes(leaf.label for leaf in (*new, *misses)),
+            specimens=tuple(leaf for place, leaf in enumerate(together) if place not in doubled),
+            misses=tuple(dict.fromkeys([*self.misses, *misses])),
+        )
+        return grown, [*left_out, *corrected.values(), *doubled.values()]
+
+    def check(self) -> None:
+        check_trainable([leaf.label for leaf in self.specimens], self.classes)
+
+
+def with_species(info: ClassInfo, name: str) -> ClassInfo:
+    if (index := vocabulary.find(name)) is None:
+        return info
+    plant = vocabulary.plants()[index]
+    marks = (
+        {}
+        if info.poisonous
+        else {"poisonous": plant.poison != "none", "edible_cooked": plant.poison == "poisonous raw"}
+    )
+    return info.model_copy(update={"species": plant.latin, "latin": plant.latin, **marks})
+
+
+def check_trainable(photo_labels: Sequence[str], labels: Iterable[str]) -> None:
+    """Every class that was asked for must have enough photos: none is dropped for lacking them."""
+    counts = Counter(photo_labels)
+    wanted = sorted({*labels, *counts})
+    check_distinct(wanted)
+    if len(wanted) < 2:
+        raise PhotoSetError("error.one_class")
+    if len(wanted) > limits.MODEL_CLASSES:
+        raise PhotoSetError("error.too_many_classes", limit=limits.MODEL_CLASSES)
+    if len(photo_labels) > limits.TRAINING_PHOTOS:
+        raise PhotoSetError("error.too_many_photos", limit=limits.TRAINING_PHOTOS)
+    if few := [f"{label} ({counts[label]})" for label in wanted if counts[label] < FEWEST_PHOTOS]:
+        raise PhotoSetError("error.few_photos", names=", ".join(few), least=FEWEST_PHOTOS)
