@@ -2,15 +2,15 @@
 
 import threading
 
+import cv2
 import numpy as np
 from cachetools import cached
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.networks import runtime, siglip2_graph, store
 from leafapp.pixels import resize
-from leafapp.segmentation import masks
 
-_MARGIN = 0.1
+_ROOM = 1.2  # the view's side, in lengths of the leaf's box
 
 
 @cached({}, condition=threading.Condition())
@@ -20,8 +20,18 @@ def session() -> runtime.Session:
 
 
 def view(photo: Rgb, mask: Mask) -> Rgb:
-    """The part of a photo to show to `embed`."""
-    return photo[masks.around(mask, _MARGIN)]
+    """The part of a photo to show to `embed`: a square about the leaf, as far as the photo reaches.
+
+    It does as well as the whole photo, and leaves out most other leaves. The cut-out on white does far worse.
+    """
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    side = round(_ROOM * max(width, height)) or max(mask.shape)
+
+    def centred(start: int, length: int, limit: int) -> slice:
+        first = max(0, min(start + length // 2 - side // 2, limit - side))
+        return slice(first, first + side)
+
+    return photo[centred(top, height, mask.shape[0]), centred(left, width, mask.shape[1])]
 
 
 def embed(picture: Rgb) -> Array:
