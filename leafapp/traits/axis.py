@@ -1,0 +1,190 @@
+"""A blade's base and tip, from its stalk, its veins and its outline.
+
+Lengths are pixels of the standard size (`blade.SIZE`). The weights were set on `vines`, `grapevine`, `tropical` and
+`uci_leaf`.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafapp.arrays import Array, Mask
+from leafapp.segmentation import masks
+from leafapp.traits import curves
+from leafapp.traits.stalk import Stalk
+from leafapp.traits.veins import Veins, hubs
+
+_ELONGATED = 1.55  # from this ratio of axes the long one is the midrib
+_ROUND = 1.28  # and up to this one a leaf's lobes may close over its stalk
+_LONG_STALK = 45  # on a broad leaf; a shorter one may be a tooth
+_HUBS_TRIED = 8
+_FAN, _HUB, _SWEEPS_BACK = 0.07, 0.035, 0.15  # the least `Veins.fan`, `hubs` and `Veins.sweep_back` of a hub
+_SURE = 0.25  # log odds; below it the two ends are too alike to tell apart
+
+
+@dataclass(frozen=True)
+class Axis:
+    base: complex
+    tip: complex
+    sure: bool  # of which end is which
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A blade without its stalk."""
+
+    margin: Array
+    tissue: Mask  # without its holes
+    whole: Mask  # with them
+    veins: Veins
+
+    def symmetry(self, start: Array, stop: Array, step: int = 7) -> Array:
+        """For each line, the overlap (intersection over union) of the blade with its mirror image."""
+        y, x = np.nonzero(self.whole[::step, ::step])
+        start, stop = (end[:, None] for end in np.broadcast_arrays(np.atleast_1d(start), np.atleast_1d(stop)))
+        mirrored = start + (step * (x + 1j * y) - start).conj() * np.exp(2j * np.angle(stop - start))
+        shared = curves.sample(self.whole.astype(np.float32), mirrored).mean(axis=1)
+        return shared / (2 - shared)
+
+
+def find_axis(figure: Figure, stalk: Stalk | None) -> Axis:
+    centre, way, ratio = curves.moments(figure.margin)
+    joint = complex(stalk.middle[-1]) if stalk and stalk.length > _LONG_STALK else None
+    across = joint is not None and abs(((centre - joint) * way.conjugate()).real) < 0.5 * abs(centre - joint)
+    if ratio < _ELONGATED or (across and ratio < 2.5):  # the second is broader than it is long
+        if (base := _hub(figure, centre, joint) or joint) is not None:
+            return Axis(base, _tip_from(figure, base, centre), sure=True)
+        centre, way = _midrib(figure, centre)
+    (one, notch), (other, other_notch) = _end(figure.margin, centre, -way), _end(figure.margin, centre, way)
+    odds = _odds(figure, one, other, notch - other_notch)
+    if stalk:  # a drip tip can be as thin and as even, so a stalk is only one more sign
+        joint, weight = complex(stalk.middle[-1]), min(4.0, 1 + stalk.length / 45)
+        if abs(joint - one) < 0.25 * abs(one - other):
+            one, odds = joint, odds + weight
+        elif abs(joint - other) < 0.25 * abs(one - other):
+            other, odds = joint, odds - weight
+    base, tip = (one, other) if odds >= 0 else (other, one)
+    return Axis(base, tip, sure=abs(odds) >= _SURE)
+
+
+def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | None:
+    """The point from which the main veins of a palmate leaf fan out. A stalk or the basal lobes may hide its sinus."""
+    chance = hubs(figure.veins, masks.around(figure.whole)) * masks.grow(figure.whole, 2)
+    y, x = np.nonzero((chance == cv2.dilate(chance, np.ones((9, 9), np.uint8))) & (chance > 0))
+    places = x + 1j * y
+    possible = np.abs(places - centre) > 15
+    if stalk is not None:
+        possible &= np.abs(places - stalk) < 110
+    places = places[possible][np.argsort(-chance[y, x][possible])[:_HUBS_TRIED]]
+    places = np.concatenate([places, _sinus_ends(figure, centre), [] if stalk is None else [stalk]])
+    if not len(places):
+        return None
+    near = curves.sample(chance, places[None])[0]
+    fan = figure.veins.fan(places)
+    inside = curves.sample(masks.depth(figure.tissue), places[None])[0]
+    score = (near + 0.25 * fan) * figure.symmetry(places, centre) * (1 + 0.5 * np.exp(-inside / 12))
+    if stalk is not None:
+        score *= np.exp(-np.square(np.abs(places - stalk) / 160))
+    best = int(score.argmax())
+    around = places[best] + np.arange(-5, 6) + 1j * np.arange(-5, 6)[:, None]
+    weights = np.maximum(curves.sample(chance, around) / (chance.max() + 1e-9), 0).astype(float) ** 10 + 1e-30
+    hub = complex(np.average(around, weights=weights))
+    hull = curves.xy(figure.margin[curves.hull(figure.margin)])
+    lobes_behind = cv2.pointPolygonTest(hull, (hub.real, hub.imag), True) - inside[best] > 8
+    if inside[best] < 18 and lobes_behind:
+        return hub if fan[best] > _FAN else None
+    # Veins also meet along the midrib of a pinnate leaf, but fewer of them, and none sweeps back.
+    palmate = fan[best] > _FAN and near[best] > _HUB and figure.veins.sweep_back(hub, centre) > _SWEEPS_BACK
+    return hub if palmate and curves.moments(figure.margin)[2] < _ROUND else None
+
+
+def _sinus_ends(figure: Figure, centre: complex) -> Array:
+    """The innermost point of each deep bay, and of each hole: a sinus whose lobes overlap is one."""
+    ends = []
+    depth = curves.bays(figure.margin)
+    for bay in np.split(np.arange(len(depth)), curves.hull(figure.margin)):
+        if len(bay) and depth[bay].max() > 20:
+            ends.append(figure.margin[bay][np.abs(figure.margin[bay] - centre).argmin()])
+    holes = cv2.findContours((figure.whole & ~figure.tissue).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    for hole in sorted(holes[0], key=len)[-6:]:
+        points = hole.reshape(-1, 2) @ [1, 1j]
+        if len(points) > 16:
+            ends.append(points[np.abs(points - centre).argmin()])
+    ends = np.array(ends, complex)
+    return ends[np.abs(ends - centre) > 15]
+
+
+def _tip_from(figure: Figure, base: complex, centre: complex) -> complex:
+    """The far point of the margin to which a vein runs, and about which the blade is most symmetric."""
+    margin = figure.margin
+    off = np.abs(np.angle((margin - base) * np.conj(centre - base)))
+    tried = np.flatnonzero(off <= max(0.7, off.min()))[::3]
+    points = margin[tried]
+    reach = np.abs(points - base)
+    score = 2 * reach / reach.max() + figure.symmetry(base, points, 11) + figure.veins.along(base, points)
+    best = int(tried[(score + 0.22 * curves.turning(margin, 25)[tried] - 0.15 * off[tried] ** 2).argmax()])
+    nearby = margin.take(np.arange(best - 9, best + 10), mode="wrap")
+    return complex(nearby[np.abs(nearby - base).argmax()])
+
+
+def _midrib(figure: Figure, centre: complex) -> tuple[complex, complex]:
+    """A point on the midrib of a broad leaf, and its direction."""
+    ways = np.exp(1j * np.linspace(0, np.pi, 90, endpoint=False))
+    points = centre + 1j * ways[:, None] * np.arange(-15, 16, 1.5)
+    reach = 100 * np.broadcast_to(ways[:, None], points.shape)
+    vein = figure.veins.along((points - reach).ravel(), (points + reach).ravel()).reshape(points.shape)
+    width = np.ptp((figure.margin[::4] * ways.conj()[:, None]).real, axis=1)
+    best = int((vein.max(axis=1) + figure.symmetry(centre, centre + ways) + 0.4 * width / width.max()).argmax())
+    seen = vein[best].max() > 0.2
+    return complex(points[best, vein[best].argmax()]) if seen else centre, complex(ways[best])
+
+
+def _end(margin: Array, centre: complex, way: complex) -> tuple[complex, float]:
+    """Where the blade ends in a direction, and the depth of the notch there, if it has one."""
+    local = (margin - centre) * np.conj(way)
+    corners = curves.hull(margin)
+    across = np.flatnonzero((local[corners].imag <= 0) & (local[np.roll(corners, -1)].imag > 0))
+    if len(across):
+        first, last = corners[across[0]], corners[(across[0] + 1) % len(corners)]
+        bay = np.arange(first, first + (last - first) % len(margin) + 1) % len(margin)
+        depth, span = curves.bays(margin)[bay], local[last] - local[first]
+        if depth.max() > 4 and abs(span.real) < 0.6 * span.imag:
+            return complex(margin[bay[depth.argmax()]]), float(depth.max())
+    end = _outermost(margin, way)
+    cap = margin[np.abs(margin - end) < 30]
+    if abs(end - cap.mean()) > 11:  # a pointed end may bend to one side
+        end = _outermost(cap, (end - cap.mean()) / abs(end - cap.mean()))
+    return end, 0.0
+
+
+def _outermost(points: Array, way: complex) -> complex:
+    """The furthest point in a direction, or the middle of a flat end."""
+    reach = (points * np.conj(way)).real
+    middle = np.average(points, weights=np.exp(reach - reach.max()))
+    middle += way * (reach.max() - (middle * np.conj(way)).real)
+    return complex(points[np.abs(points - middle).argmin()])
+
+
+def _odds(figure: Figure, base: complex, tip: complex, notch: float) -> float:
+    """The log odds that the ends are this way round. The weights are a logistic fit to 270 leaves that lay tip up."""
+    y, x = np.nonzero(figure.whole[::2, ::2])
+    local = (2 * (x + 1j * y) - base) / (tip - base)
+    along = local.real - local.real.mean()
+    skew = np.mean(along**3) / (along.std() ** 3 + 1e-9)
+    lines = (figure.veins.lines[2 * y, 2 * x] @ [1, 1j]) * np.exp(-2j * np.angle(tip - base))
+    slices = np.clip(local.real * 12, 0, 11).astype(int)
+    aside = (
+        local.imag - (np.bincount(slices, local.imag, 12) / np.maximum(1, np.bincount(slices, minlength=12)))[slices]
+    )
+    chevron = np.mean(lines.imag * np.sign(aside))
+    rib = np.abs(aside) * abs(tip - base) < 10
+    bold = np.square(figure.veins.relief[2 * y, 2 * x])
+    halves = [bold[rib & (np.abs(local.real - middle) < 0.17)].sum() + 50 for middle in (0.25, 0.75)]
+
+    return float(
+        4.0 * np.tanh(chevron / 0.04)  # side veins lean toward the tip
+        + 1.2 * np.tanh(np.log(halves[0] / halves[1]))  # the midrib is boldest near the base
+        + 0.8 * np.tanh(skew / 0.2)  # more leaves are ovate than obovate
+        + 0.6 * np.tanh(notch / 15)
+    )

@@ -1,0 +1,94 @@
+"""A leaf parted into blade and stalk, at one size, so that its traits do not depend on the camera's distance."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from leafapp.arrays import Array, Mask, Rgb
+from leafapp.segmentation import masks
+from leafapp.traits import curves
+from leafapp.traits.axis import Axis, Figure, find_axis
+from leafapp.traits.stalk import Stalk, find_stalk
+from leafapp.traits.veins import find_veins
+
+SIZE = 256  # the root of a leaf's area, in pixels of the standard size
+_BLUR = 0.9  # finer detail of the margin is left out for every leaf alike
+_LONGEST = 2400
+
+
+@dataclass(frozen=True)
+class Blade:
+    """Places are pixels of the standard size."""
+
+    zoom: float  # standard pixels per pixel of the given picture
+    picture: Rgb
+    figure: Figure
+    axis: Axis
+    stalk: Stalk | None
+    removed: Array  # the outline of the stalk; empty without one
+
+    def given(self, points: Array) -> Array:
+        """Standard pixels to those of the given picture."""
+        return (points + (0.5 + 0.5j)) / self.zoom - (0.5 + 0.5j)
+
+    @property
+    def stalk_length(self) -> float | None:
+        """Up to the base, so with any part that lies over the blade."""
+        return self.stalk.length + abs(self.stalk.middle[-1] - self.axis.base) if self.stalk else None
+
+    def sides(self) -> tuple[Array, Array]:
+        """The margin from tip to base, and on from base to tip. A closed sinus is followed in to the base."""
+        margin, base, tip = self.figure.margin, self.axis.base, self.axis.tip
+        margin = np.roll(margin, -int(np.abs(margin - tip).argmin()))
+        behind = -((margin - base) * np.conj(tip - base)).real / abs(tip - base)
+        entry = int(np.clip((np.abs(margin - base) - 0.7 * behind).argmin(), 2, len(margin) - 2))
+        return np.append(margin[: entry + 1], base), np.concatenate([[base], margin[entry:], margin[:1]])
+
+
+def dissect(picture: Rgb, cover: Array) -> Blade:
+    """`cover` is the share of each pixel that is leaf, as float32. Some of it must pass one half."""
+    zoom = min(SIZE / float(cover.sum()) ** 0.5, _LONGEST / max(cover.shape))
+    how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    picture, cover = (cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=how) for plane in (picture, cover))
+    cover = cv2.GaussianBlur(cover, (0, 0), max(_BLUR, 0.5 * zoom), borderType=cv2.BORDER_CONSTANT)
+    cover /= min(1.0, float(cover.max()))
+    outline = curves.trace(cover)
+    if curves.area(outline) < 0.8 * np.count_nonzero(cover > 0.5):  # leaflets that hang on by less than a pixel
+        outline = curves.trace(_joined(cover))
+    whole = curves.filled(outline, cover.shape)
+    stalk = find_stalk(outline, 2 * float(masks.depth(np.pad(whole, 1)).max()))
+    tissue = whole & (cover > 0.5)
+    figure = entire = Figure(margin=outline, tissue=tissue, whole=whole, veins=find_veins(picture, tissue))
+    removed = np.empty(0, complex)
+    if stalk:
+        removed = outline.take(np.arange(stalk.first, stalk.last + 1), mode="wrap")
+        margin = curves.even(outline.take(np.arange(stalk.last, stalk.first + len(outline) + 1), mode="wrap"))
+        whole = curves.filled(margin, cover.shape)
+        figure = replace(entire, margin=margin, tissue=tissue & whole, whole=whole)
+    axis = find_axis(figure, stalk)
+    if stalk and not _leads_to_base(stalk, axis):
+        tip = complex(outline[np.abs(outline - axis.tip).argmin()])
+        if abs(stalk.middle[-1] - axis.tip) < stalk.width + 3:
+            tip = complex(stalk.middle[0])
+        figure, axis, stalk, removed = entire, replace(axis, tip=tip), None, removed[:0]
+    return Blade(zoom=zoom, picture=picture, figure=figure, axis=axis, stalk=stalk, removed=removed)
+
+
+def _leads_to_base(stalk: Stalk, axis: Axis) -> bool:
+    """Else it is a long tooth, or the tip."""
+    rest = axis.base - stalk.middle[-1]
+    return bool(abs(rest) < 15 or abs(np.angle(rest * np.conj(axis.tip - axis.base))) < 1.2)
+
+
+def _joined(cover: Array) -> Array:
+    """With a line from each loose piece to the nearest point of what is already joined."""
+    mask: Mask = cover > 0.5
+    contours = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    held, *loose = (piece.reshape(-1, 2)[::3] @ [1, 1j] for piece in sorted(contours, key=len, reverse=True)[:40])
+    joined = cover.copy()
+    for piece in sorted(loose, key=lambda piece: np.abs(held - piece.mean()).min()):
+        one, other = np.unravel_index(np.abs(held[:, None] - piece).argmin(), (len(held), len(piece)))
+        cv2.polylines(joined, [curves.xy(np.array([held[one], piece[other]])).astype(np.int32)], False, 1.0, 2)
+        held = np.concatenate([held, piece])
+    return joined

@@ -1,0 +1,147 @@
+"""Leaves that touch: parting them where they meet at a neck, and noticing where one lies over another.
+
+The limits were set so that the single leaves of `grapevine`, `tropical`, `uci_leaf` and `vines` stay whole.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+from scipy.signal import find_peaks
+
+from leafapp.arrays import Array, Mask
+from leafapp.segmentation import masks
+from leafapp.traits import curves
+
+_NECK = 0.3  # of the smaller leaf's breadth; across a wider one, a leaf hides part of the other
+_CUTS_TRIED = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    mask: Mask
+    touching: bool = False
+    overlapping: bool = False  # some of it is hidden, or some of it is another leaf
+
+
+@dataclass(frozen=True)
+class _Body:
+    """A piece without its stalk."""
+
+    area: float
+    breadth: float  # of the largest disc inside
+    ratio: float  # of its axes
+    solidity: float
+
+    @classmethod
+    def of(cls, mask: Mask) -> "_Body":
+        mask = np.pad(mask[masks.around(mask)], 1)
+        inside = masks.depth(mask)
+        thin = 0.12 * float(inside.max())
+        outline = masks.outline(masks.depth(inside <= thin) <= thin)
+        area = cv2.contourArea(outline) + 1
+        return cls(
+            area=area,
+            breadth=2 * float(inside.max()),
+            ratio=curves.moments(outline @ [1, 1j])[2],
+            solidity=area / (cv2.contourArea(cv2.convexHull(outline)) + 1),
+        )
+
+    @property
+    def simple(self) -> bool:
+        """Like one blade, and not like a spray of leaflets."""
+        return self.solidity > 0.7 and self.area < np.pi / 4 * self.breadth**2 * (1.4 * self.ratio + 1.8)
+
+
+def part(mask: Mask) -> list[Part]:
+    """The leaves in one connected piece, which must not reach the edge of its array."""
+    margin = curves.trace(cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.7) + 0.3 * mask)
+    if len(margin) < 60:
+        return [Part(mask)]
+    whole = curves.filled(margin, mask.shape) | mask
+    parts = _parted(margin, whole, depth=12)
+    if len(parts) > 1 and not _are_leaflets(parts, whole):
+        return [Part(each.mask & mask, touching=True, overlapping=each.overlapping) for each in parts]
+    return [Part(mask, touching=True, overlapping=True) if _crossed(margin, whole) else Part(mask)]
+
+
+def _parted(margin: Array, whole: Mask, depth: int) -> list[Part]:
+    """Cut off one blade after another, between two bays that face each other."""
+    for first, last in _necks(margin) if depth else ():
+        ring = np.roll(margin, -first)
+        outlines = ring[: last - first + 1], np.append(ring[last - first :], ring[0])
+        inside = masks.grow(curves.filled(outlines[0], whole.shape), 1) & ~curves.filled(outlines[1], whole.shape)
+        halves = whole & inside, whole & ~inside
+        if not (halves[0].any() and halves[1].any()):
+            continue
+        bodies = [_Body.of(half) for half in halves]
+        neck = abs(margin[first] - margin[last]) / min(body.breadth for body in bodies)
+        if not any(body.simple for body in bodies) or (neck > _NECK and not _overlap(_Body.of(whole), *bodies, neck)):
+            continue
+        parts = []
+        for outline, half, body in zip(outlines, halves, bodies, strict=True):
+            found = _parted(curves.even(outline), half, depth - 1)
+            if len(found) == 1 and not body.simple:
+                return [Part(whole)]
+            parts += [Part(each.mask, overlapping=each.overlapping or neck > _NECK) for each in found]
+        return parts
+    return [Part(whole)]
+
+
+def _necks(margin: Array) -> list[tuple[int, int]]:
+    """Pairs of sharp bays that leave a fair piece on either side, the narrowest for its piece first."""
+    area = curves.area(margin)
+    bays = _bottoms(margin, 0.045 * area**0.5)
+    swept = np.cumsum((np.roll(margin, 1).conj() * margin).imag) / 2
+    pairs = []
+    for first, last in combinations(bays[:24], 2):
+        first, last = sorted((int(first), int(last)))
+        piece = swept[last] - swept[first] + (margin[last].conjugate() * margin[first]).imag / 2
+        smaller = min(piece, area - piece)
+        if smaller > 0.09 * area and (gap := abs(margin[first] - margin[last]) / smaller**0.5) < 1:
+            pairs.append((gap, first, last))
+    return [(first, last) for _, first, last in sorted(pairs)[:_CUTS_TRIED]]
+
+
+def _bottoms(margin: Array, prominence: float) -> Array:
+    """The sharp bays that stand out by so much, the deepest first."""
+    depth = curves.bays(margin)
+    start = int(depth.argmin())
+    found = (find_peaks(np.roll(depth, -start), prominence=prominence)[0] + start) % len(margin)
+    found = found[curves.turning(margin, max(2, round(0.08 * abs(curves.area(margin)) ** 0.5)))[found] < -0.5]
+    return found[np.argsort(-depth[found])]
+
+
+def _overlap(whole: _Body, one: _Body, other: _Body, neck: float) -> bool:
+    """Whether a wide cut parts two leaves, and not a lobe from its leaf."""
+    if min(one.area, other.area) < 0.35 * max(one.area, other.area) or neck > 1.15:
+        return False
+    solidity = min(one.solidity, other.solidity)
+    smooth = solidity > 0.92 and whole.solidity < solidity - 0.06
+    round_pair = whole.ratio > 1.6 and max(one.ratio, other.ratio) < 1.4 and one.simple and other.simple
+    return smooth or round_pair
+
+
+def _are_leaflets(parts: list[Part], whole: Mask) -> bool:
+    """Three or more that hang together only by thin stalks, or all at one point."""
+    if len(parts) < 3:
+        return False
+    inside = masks.depth(whole)
+    thin = max(1.5, 0.2 * float(inside.max()))
+    cores = masks.pieces(inside > thin)[1]
+    apart = np.count_nonzero(cores > thin**2) >= len(parts)
+    wiry = np.count_nonzero(whole & (masks.depth(inside <= thin) > thin + 1)) > 0.03 * np.count_nonzero(whole)
+    at_one_point = np.sum([masks.depth(~each.mask) < 2.5 * thin for each in parts], axis=0).max() >= 3
+    return bool((apart and wiry) or at_one_point)
+
+
+def _crossed(margin: Array, whole: Mask) -> bool:
+    """Narrow leaves that meet in a V, a T or an X: a few bays far deeper and sharper than any one leaf has."""
+    size = curves.area(margin) ** 0.5
+    bays = _bottoms(margin, 0.1 * size)
+    deep = int(np.count_nonzero(curves.bays(margin)[bays] > 0.55 * size))
+    if not deep or len(bays) not in (1, 2, 4):
+        return False
+    body = _Body.of(whole)
+    return body.breadth > 0.25 * size and body.solidity < (0.8 if deep == 1 and len(bays) < 3 else 0.6)

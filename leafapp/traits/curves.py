@@ -1,0 +1,80 @@
+"""Curves as arrays of complex points, x + iy. A closed curve does not repeat its first point."""
+
+import cv2
+import numpy as np
+from contourpy import contour_generator
+
+from leafapp.arrays import Array, Mask
+
+
+def trace(cover: Array) -> Array:
+    """The outer edge of the largest piece where `cover` passes one half, a point per pixel, with positive area."""
+    lines = contour_generator(z=np.pad(cover, 1)).lines(0.5)
+    edge = max((np.asarray(line)[:-1] @ [1, 1j] - (1 + 1j) for line in lines), key=lambda line: abs(area(line)))
+    return even(edge if area(edge) > 0 else edge[::-1])
+
+
+def area(points: Array) -> float:
+    """Signed, by the shoelace formula."""
+    return float((points.conj() * np.roll(points, -1)).imag.sum() / 2)
+
+
+def travelled(points: Array) -> Array:
+    """The distance along an open curve to each of its points."""
+    return np.concatenate([[0], np.cumsum(np.abs(np.diff(points)) + 1e-9)])
+
+
+def spaced(points: Array, count: int) -> Array:
+    """`count` evenly spaced points along an open curve, with both of its ends."""
+    distance = travelled(points)
+    return np.interp(np.linspace(0, distance[-1], count), distance, points)
+
+
+def closed(points: Array) -> Array:
+    return np.append(points, points[0])
+
+
+def even(points: Array) -> Array:
+    """A closed curve with its points one unit apart."""
+    ring = closed(points)
+    return spaced(ring, max(16, round(travelled(ring)[-1])) + 1)[:-1]
+
+
+def turning(points: Array, reach: int) -> Array:
+    """The angle in radians by which a closed curve turns between `reach` points back and ahead. Convex is positive."""
+    return np.angle((np.roll(points, -reach) - points) * (points - np.roll(points, reach)).conj())
+
+
+def xy(points: Array) -> Array:
+    return np.stack([points.real, points.imag], axis=-1).astype(np.float32)
+
+
+def filled(points: Array, shape: tuple[int, ...]) -> Mask:
+    return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [np.round(xy(points) * 8).astype(np.int32)], 1, shift=3) > 0
+
+
+def sample(plane: Array, points: Array) -> Array:
+    """A picture's values at a two-dimensional array of points; zero outside it."""
+    return cv2.remap(plane, xy(points), None, cv2.INTER_LINEAR)
+
+
+def hull(points: Array) -> Array:
+    """The indices, rising, of the points on the convex hull."""
+    return np.sort(cv2.convexHull(xy(points), returnPoints=False).ravel())
+
+
+def bays(points: Array) -> Array:
+    """How far each point of a closed curve lies behind the edge of the convex hull that spans it."""
+    corners = hull(points)
+    after = np.searchsorted(corners, np.arange(len(points)), side="right")
+    start, stop = points[corners[after - 1]], points[corners[after % len(corners)]]
+    return np.abs(((points - start) * (stop - start).conj()).imag) / (np.abs(stop - start) + 1e-9)
+
+
+def moments(points: Array) -> tuple[complex, complex, float]:
+    """The centroid of the enclosed shape, the direction of its long axis, and the ratio of its axes."""
+    found = cv2.moments(xy(points))
+    size = found["m00"] + 1e-9
+    spread, stretch = found["mu20"] + found["mu02"], complex(found["mu20"] - found["mu02"], 2 * found["mu11"])
+    ratio = np.sqrt((spread + abs(stretch) + 1e-6) / (max(0.0, spread - abs(stretch)) + 1e-6))
+    return complex(found["m10"], found["m01"]) / size, complex(np.exp(0.5j * np.angle(stretch))), float(ratio)

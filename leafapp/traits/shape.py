@@ -1,0 +1,188 @@
+"""The traits of a blade's shape. None depends on its size; docs/measuring.md defines each."""
+
+from dataclasses import dataclass, fields
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from scipy.signal import find_peaks
+from scipy.special import expit
+
+from leafapp.arrays import Array
+from leafapp.features.outline import length, normals, smooth
+from leafapp.traits import curves
+from leafapp.traits.blade import Blade
+
+_SLENDER = 4.0  # from this ratio of axes the midrib is followed round its bends
+_TOOTH = 1.0  # pixels, standard or of the photo if those are larger; a shallower notch is the grain of the photo
+_SINUS = 0.08  # of the root of the area; a deeper bay parts two lobes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """None is a trait that the photo cannot support."""
+
+    slenderness: float | None = None  # major axis / minor axis, 1 or more
+    roundness: float | None = None  # 4πA / P², 1 for a disc
+    solidity: float | None = None  # area / area of the convex hull
+    taper: float | None = None  # skewness along the midrib; 0 when both ends are alike
+    lobe_depth: float | None = None  # deepest bay in the margin / √area
+    tooth_depth: float | None = None  # relief of the margin, in % of the leaf's extent
+    teeth: float | None = None  # count around the margin
+    symmetry: float | None = None  # overlap with its own mirror image, up to 1
+    length_to_width: float | None = None
+    widest_at: float | None = None  # 0 at the lowest point of the blade, 1 at the tip
+    tip_angle: float | None = None  # degrees
+    base_angle: float | None = None  # degrees; above 180 in a notch
+    lobes: float | None = None  # 0 for a leaf that is not lobed
+    colour_l: float | None = None  # CIE L*a*b*, as photographed
+    colour_a: float | None = None
+    colour_b: float | None = None
+
+
+NAMES = tuple(field.name for field in fields(Measurements))
+BY_END = ("widest_at", "tip_angle", "base_angle")  # these need to know base from tip
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A blade laid straight, in standard pixels."""
+
+    midrib: float  # from base to tip
+    length: float  # with any lobes that reach back past the base
+    width: float
+    widths: Array  # at even steps from the lowest point to the tip
+
+
+def profile(blade: Blade) -> Profile:
+    base, tip, margin = blade.axis.base, blade.axis.tip, blade.figure.margin
+    midrib = abs(tip - base) + 1e-6
+    local = (margin - base) * np.exp(-1j * np.angle(tip - base))
+    one, other = blade.sides()
+    if length(margin) ** 2 > 6 * _SLENDER * curves.area(margin) and curves.bays(margin).max() < 0.5 * midrib:
+        centres = (curves.spaced(one, 13)[::-1] + curves.spaced(other, 13)) / 2
+        if curves.moments(margin)[2] > _SLENDER or curves.travelled(centres)[-1] > 0.44 * length(margin):
+            line = curves.spaced(_bent_line(centres), 200)
+            midrib = float(curves.travelled(line)[-1])
+            nearest = np.abs(margin[:, None] - line).argmin(axis=1)
+            local = (margin - line[nearest]) * np.exp(-1j * np.angle(np.gradient(line)))[nearest]
+            local += nearest * midrib / 199
+    low, extent = local.real.min(), float(np.ptp(local.real))
+    steps = np.round((local.real - low) / extent * 100).astype(int)
+    left, right = np.full(101, -np.inf), np.full(101, -np.inf)
+    np.maximum.at(left, steps, local.imag)
+    np.maximum.at(right, steps, -local.imag)
+    widths = np.maximum(left + right, 0)
+    return Profile(midrib=midrib, length=extent, width=float(np.ptp(local.imag)), widths=widths)
+
+
+def _bent_line(points: Array) -> Array:
+    """The quartic curve from the first point to the last that fits the others best."""
+
+    def bends(steps: Array) -> Array:
+        return np.column_stack([steps ** (power + 1) * (1 - steps) for power in range(3)])
+
+    given, fine = np.linspace(0, 1, len(points)), np.linspace(0, 1, 200)
+    chord = points[-1] - points[0]
+    weights = np.linalg.lstsq(bends(given), points - points[0] - given * chord)[0]
+    return points[0] + fine * chord + bends(fine) @ weights
+
+
+def measure(blade: Blade, straight: Profile) -> Measurements:
+    margin, axis = blade.figure.margin, blade.axis
+    area = curves.area(margin)
+    y, x = np.nonzero(blade.figure.whole)
+    along = ((x + 1j * y) * np.conj(axis.tip - axis.base)).real
+    along -= along.mean()
+    bays = curves.bays(margin)
+    broad = np.maximum(straight.widths - 0.9 * straight.widths.max(), 0) + 1e-9
+    relief = _relief(margin)
+    light, a, b = _colour(blade)
+    return Measurements(
+        slenderness=curves.moments(margin)[2],
+        roundness=min(1.0, 4 * np.pi * area / length(margin) ** 2),
+        solidity=min(1.0, area / curves.area(margin[curves.hull(margin)])),
+        taper=float(abs(np.mean(along * along * along)) / (along.std() + 1e-6) ** 3),
+        lobe_depth=float(bays.max() / np.sqrt(area)),
+        tooth_depth=float(200 * np.abs(relief - smooth(relief, 6)).mean() / max(straight.length, straight.width)),
+        teeth=_teeth(blade, relief),
+        symmetry=_symmetry(blade),
+        length_to_width=straight.length / straight.width,
+        widest_at=float(np.average(np.linspace(0, 1, len(broad)), weights=broad)),
+        tip_angle=end_angle(blade, "tip", 0.25 * straight.midrib),
+        base_angle=end_angle(blade, "base", 0.25 * straight.midrib),
+        lobes=_lobes(blade, bays, area),
+        colour_l=light,
+        colour_a=a,
+        colour_b=b,
+    )
+
+
+def end_angle(blade: Blade, end: str, reach: float) -> float:
+    """The angle inside the blade, in degrees, between the chords from an end to the margin `reach` away."""
+    one, other = blade.sides()
+    sides, inward = (one, other[::-1]), blade.axis.base - blade.axis.tip
+    if end == "base":
+        sides, inward = (other, one[::-1]), -inward
+    chords = []
+    for side in sides:
+        chord = curves.spaced(side, 400) - side[0]
+        furthest = np.maximum.accumulate(np.abs(chord)) + 1e-6 * np.arange(400)
+        chords.append(np.interp(reach * np.linspace(0.8, 1.2, 9), furthest, chord).mean() * np.conj(inward))
+    halves = (np.degrees(np.angle([chords[0].conjugate(), chords[1]])) + 90) % 360 - 90
+    return float(np.clip(halves.sum(), 0, 360))
+
+
+def _relief(margin: Array) -> Array:
+    """How far each point lies inside the smoothed margin."""
+    broad = smooth(margin, 6)
+    return ((smooth(margin, 1.3) - broad) * normals(broad).conj()).real
+
+
+def _teeth(blade: Blade, relief: Array) -> float:
+    """Each tooth has a notch beside it. One that is barely deep enough counts in part, which steadies the sum."""
+    margin = blade.figure.margin
+    start = int(np.abs(margin - blade.axis.tip).argmin())
+    notches, found = find_peaks(np.roll(relief, -start), height=0.1, prominence=0.2)
+    places = margin[(notches + start) % len(margin)]
+    depth = np.minimum(found["prominences"], 2.5 * found["peak_heights"])
+    apart = (np.abs(places - blade.axis.base) > 14) & (np.abs(places - blade.axis.tip) > 5)
+    return float(round(expit((depth[apart] / (_TOOTH * max(1.0, 0.8 * blade.zoom)) - 1) * 7).sum()))
+
+
+def _lobes(blade: Blade, bays: Array, area: float) -> float:
+    """One more than the sinuses, not counting the one that holds the stalk."""
+    margin = blade.figure.margin
+    corners = curves.hull(margin)
+    bend = curves.turning(margin, 20)
+    behind = blade.axis.base - blade.axis.tip
+    sinuses = 0
+    for first, last in pairwise([*corners, corners[0] + len(margin)]):
+        bay = np.arange(first, last + 1) % len(margin)
+        if bays[bay].max() < _SINUS * area**0.5:
+            continue
+        for bottom in bay[find_peaks(bays[bay], prominence=_SINUS * area**0.5)[0]]:
+            from_base = margin[bottom] - blade.axis.base
+            basal = abs(from_base) < 25 or abs(np.angle(from_base * np.conj(behind))) < 0.6
+            if not basal and bend.take(np.arange(bottom - 8, bottom + 9), mode="wrap").min() < -0.8:
+                sinuses += 1
+    return float(sinuses + 1 if sinuses else 0)
+
+
+def _symmetry(blade: Blade) -> float:
+    """About the best mirror line near the midrib, so that a pixel more or less at either end does not count."""
+    base, tip = blade.axis.base, blade.axis.tip
+    aside = 1j * (tip - base) / (abs(tip - base) + 1e-6) * np.arange(-2, 3)
+    for step, grid in ((4.0, 7), (1.2, 4)):
+        starts, stops = (ends.ravel() for ends in np.meshgrid(base + step * aside, tip + step * aside))
+        best = blade.figure.symmetry(starts, stops, grid).argmax()
+        base, tip = starts[best], stops[best]
+    return float(blade.figure.symmetry(base, tip, 2)[0])
+
+
+def _colour(blade: Blade) -> list[float]:
+    """Clear of the edge, where the ground's colour mixes in."""
+    tissue = blade.figure.tissue
+    core = cv2.erode(tissue.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    pixels = blade.picture[::2, ::2][core[::2, ::2]] if core[::2, ::2].any() else blade.picture[blade.figure.whole]
+    return cv2.cvtColor(pixels[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0].mean(axis=0).tolist()

@@ -1,0 +1,177 @@
+"""One leaf, measured on the photo's own pixels with the perspective undone."""
+
+from dataclasses import dataclass, fields, replace
+
+import cv2
+import numpy as np
+
+from leafapp.arrays import Array, Mask, Rgb
+from leafapp.features.outline import length
+from leafapp.segmentation import masks
+from leafapp.segmentation.masks import Window
+from leafapp.traits import curves, scale, shape, terms
+from leafapp.traits.blade import Blade, dissect
+from leafapp.traits.outlines import outline_of
+from leafapp.traits.shape import Measurements
+from leafapp.traits.terms import Terms
+
+_SMALL = 170  # pixels along the leaf
+_TINY = 60
+_SOFT = 5.0  # standard pixels, over which the edge goes from a tenth to nine tenths leaf
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    """Of the blade, without its stalk. All are None with no scale."""
+
+    length_cm: float | None = None  # the midrib, from base to tip
+    blade_length_cm: float | None = None  # with any lobes that reach back past the base
+    width_cm: float | None = None
+    area_cm2: float | None = None  # without holes
+    perimeter_cm: float | None = None
+    stalk_cm: float | None = None  # None when no stalk stands clear of the blade
+    holes_cm2: float | None = None
+
+
+SIZES = tuple(field.name for field in fields(Sizes))
+_ALL = (*SIZES, *(name for name in shape.NAMES if not name.startswith("colour")))
+_MARGIN = ("teeth", "tooth_depth", "roundness", "perimeter_cm")
+UNSUPPORTED = {  # what each flag leaves empty
+    "cut_off": _ALL,
+    "overlapping": _ALL,
+    "not_plain": (*SIZES, *shape.NAMES),
+    "tiny": tuple(name for name in _ALL if name not in ("length_cm", "blade_length_cm", "width_cm", "area_cm2")),
+    "small": _MARGIN,
+    "blurred": _MARGIN,
+    "rough_edge": _MARGIN,
+    "stalk_cut_off": ("stalk_cm",),
+    "ends_alike": shape.BY_END,
+}
+
+
+@dataclass(frozen=True)
+class View:
+    """A leaf seen square on."""
+
+    picture: Rgb
+    cover: Array  # the share of each pixel that is leaf
+    to_photo: Array  # a homography
+    px_per_cm: float | None
+    flags: frozenset[str]
+
+    def mask_in(self, photo_shape: tuple[int, ...]) -> Mask:
+        return cv2.warpPerspective(self.cover, self.to_photo, photo_shape[1::-1]) > 0.5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Specimen:
+    """Places are pixels of the photo that it was measured on."""
+
+    flags: tuple[str, ...]
+    measurements: Measurements
+    sizes: Sizes
+    terms: Terms | None
+    outline: Array | None  # see `outlines`
+    base: complex | None
+    tip: complex | None
+    stalk: Array  # its centre line, or nothing
+    window: Window
+    mask: Mask  # the blade within that window
+    holes: int  # pixels
+    px_per_cm: float | None
+
+
+def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
+    blade = dissect(view.picture, view.cover)
+    mask = _without_stalk(view.cover > 0.5, blade)
+    straight = shape.profile(blade)
+    traits = shape.measure(blade, straight)
+    edge = masks.outline(mask) @ [1, 1j]
+    ends = np.array([blade.axis.base, blade.axis.tip])
+    beyond = np.array([0 if blade.stalk else _beyond(blade, ends[0], edge), _beyond(blade, ends[1], edge)])
+    flags = view.flags | _flaws(view, blade, max(straight.length, straight.width) / blade.zoom)
+    if not blade.stalk:
+        flags -= {"stalk_cut_off"}
+    sizes = Sizes()
+    if view.px_per_cm:
+        cm, lost = 1 / (blade.zoom * view.px_per_cm), float(np.abs(beyond).sum())
+        sizes = Sizes(
+            length_cm=(straight.midrib + lost) * cm,
+            blade_length_cm=(straight.length + lost) * cm,
+            width_cm=straight.width * cm,
+            area_cm2=int(np.count_nonzero(mask)) / view.px_per_cm**2,
+            perimeter_cm=(length(blade.figure.margin) + 2 * lost) * cm,
+            stalk_cm=None if blade.stalk_length is None else float(blade.stalk_length * cm),
+            holes_cm2=_holes(mask) / view.px_per_cm**2,
+        )
+    empty = {name: None for flag in flags for name in UNSUPPORTED.get(flag, ())}
+    whole = "slenderness" not in empty
+    base, tip = scale.project(view.to_photo, blade.given(ends + beyond)).tolist() if whole else (None, None)
+    window, in_photo = _in_photo(mask, view.to_photo, photo_shape)
+    return Specimen(
+        flags=tuple(sorted(flags)),
+        measurements=replace(traits, **{name: None for name in empty if name in shape.NAMES}),
+        sizes=replace(sizes, **{name: None for name in empty if name in SIZES}),
+        terms=None if "tip_angle" in empty else terms.describe(blade, straight, traits),
+        outline=outline_of(blade) if whole else None,
+        base=base,
+        tip=tip,
+        stalk=scale.project(view.to_photo, blade.given(blade.stalk.middle)) if blade.stalk else np.empty(0, complex),
+        window=window,
+        mask=in_photo,
+        holes=_holes(in_photo),
+        px_per_cm=view.px_per_cm,
+    )
+
+
+def _without_stalk(mask: Mask, blade: Blade) -> Mask:
+    if not blade.stalk:
+        return mask
+    stalk = masks.grow(curves.filled(blade.removed, blade.figure.whole.shape), 3) & ~blade.figure.whole
+    rest = mask & ~masks.scaled(stalk, *mask.shape[::-1])
+    return rest if rest.any() else mask
+
+
+def _holes(mask: Mask) -> int:
+    solid = mask.astype(np.uint8)
+    cv2.drawContours(solid, cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, 1, cv2.FILLED)
+    return int(np.count_nonzero(solid) - np.count_nonzero(mask))
+
+
+def _beyond(blade: Blade, end: complex, edge: Array) -> complex:
+    """The way from a pointed end to its very point, which the standard size rounds off. `edge` is the sharp outline."""
+    margin = blade.figure.margin
+    index = int(np.abs(margin - end).argmin())
+    if abs(margin[index] - end) > 1 or curves.turning(margin, 10)[index] < 1.0:
+        return 0
+    way = np.exp(1j * np.angle(end - margin.take([index - 20, index + 20], mode="wrap").mean()))
+    local = (edge - blade.given(np.array(end))) * blade.zoom * np.conj(way)
+    ahead = local.real[(np.abs(local.imag) < 2 + 0.2 * np.abs(local.real)) & (np.abs(local) < 40)]
+    return complex(way * max(0.0, ahead.max(initial=-1) + 0.5 * blade.zoom))
+
+
+def _flaws(view: View, blade: Blade, extent: float) -> set[str]:
+    between = np.count_nonzero(
+        (view.cover > 0.25)
+        & (view.cover < 0.75)
+        & ~masks.scaled(masks.grow(blade.figure.whole, -6), *view.cover.shape[::-1])
+    )
+    softness = 1.9 * between * blade.zoom / length(blade.figure.margin)  # in the view's pixels
+    checks = {
+        "tiny": extent < _TINY,
+        "small": extent < _SMALL,
+        "blurred": softness * blade.zoom > _SOFT and softness > 4,
+        "ends_alike": not blade.axis.sure,
+    }
+    return {flag for flag, present in checks.items() if present}
+
+
+def _in_photo(mask: Mask, to_photo: Array, photo_shape: tuple[int, ...]) -> tuple[Window, Mask]:
+    corners = scale.project(to_photo, cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2) @ [1, 1j])
+    left, top = (max(0, int(values.min()) - 2) for values in (corners.real, corners.imag))
+    right, bottom = min(photo_shape[1], int(corners.real.max()) + 3), min(photo_shape[0], int(corners.imag.max()) + 3)
+    move = scale.placing(1, -complex(left, top)) @ to_photo
+    placed = cv2.warpPerspective(mask.astype(np.uint8) * 255, move, (right - left, bottom - top)) > 127
+    rows, columns = masks.around(placed)
+    window = slice(top + rows.start, top + rows.stop), slice(left + columns.start, left + columns.stop)
+    return window, placed[rows, columns]

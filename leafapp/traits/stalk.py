@@ -1,0 +1,85 @@
+"""The stalk: a part of the outline whose two sides run close and parallel, and then part into the blade.
+
+A drawn-out tip is as thin, but it tapers. Lengths are pixels of the standard size (`blade.SIZE`).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import find_peaks
+
+from leafapp.arrays import Array
+from leafapp.traits import curves
+
+_STOUTEST = 0.22  # of the blade's breadth
+_SHORTEST = 7.0
+_ENDS_TRIED = 5
+
+
+@dataclass(frozen=True)
+class Stalk:
+    first: int  # it takes the points of the outline from this index
+    last: int  # to this one, which may lie past the outline's end
+    middle: Array  # its centre line, from the free end to the blade
+    width: float
+
+    @property
+    def length(self) -> float:
+        return float(curves.travelled(curves.spaced(self.middle, 9))[-1])
+
+
+def find_stalk(outline: Array, breadth: float) -> Stalk | None:
+    """`breadth` is the diameter of the largest disc inside the leaf."""
+    bend = curves.turning(outline, 12)
+    start = int(bend.argmin())  # so that no end lies across the curve's seam
+    ends, heights = find_peaks(np.roll(bend, -start), height=1.15, distance=16)
+    sharpest = ends[np.argsort(-heights["peak_heights"])[:_ENDS_TRIED]]
+    widest = max(7.0, _STOUTEST * breadth)
+    stalks = [_from_end(outline, int(end + start), widest) for end in sharpest]
+    found = [stalk for stalk in stalks if stalk and stalk.width < 0.4 * breadth]
+    longest = max(found, key=lambda stalk: stalk.length, default=None)
+    if longest is None:
+        return None
+    alike = [stalk for stalk in found if abs(stalk.middle[-1] - longest.middle[-1]) > 2 * longest.width]
+    return None if sum(stalk.length > 0.6 * longest.length for stalk in alike) > 1 else longest  # those are leaflets
+
+
+def _from_end(outline: Array, end: int, widest: float) -> Stalk | None:
+    ahead, back = _walk(outline, end, 3 * widest)
+    one, other = outline.take(ahead, mode="wrap"), outline.take(back, mode="wrap")
+    widths, middle = np.abs(one - other), (one + other) / 2
+    if len(widths) < 4:
+        return None
+    along = (ahead - back - (ahead[0] - back[0])) / 2
+    typical = np.cumsum(widths) / np.arange(1, len(widths) + 1)
+    narrow = widths <= 1.35 * typical + 0.5
+    stop = int(np.flatnonzero(narrow)[-1])
+    if len(flared := np.flatnonzero(widths > 2.2 * typical + 2)):
+        stop = int(np.flatnonzero(narrow[: flared[0]])[-1])
+    width = float(np.median(widths[: stop + 1]))
+    length = along[stop] + abs(outline[end % len(outline)] - middle[0])
+    near, far, beyond = np.interp(
+        [0.15 * along[stop], 0.75 * along[stop], along[stop] + max(5 * width, 0.5 * length)], along, widths
+    )
+    bulk = abs(curves.area(outline.take(np.arange(back[stop], ahead[stop]), mode="wrap"))) / (width * length + 1)
+    parallel = near > 0.62 * far and far - near < 0.08 * length
+    if width > widest or bulk > 1.4 or length < max(_SHORTEST, 1.6 * width) or not parallel or beyond < 1.9 * width:
+        return None
+    line = np.append(outline[end % len(outline)], middle[: stop + 1])
+    return Stalk(first=int(back[stop]), last=int(ahead[stop]), middle=line, width=width)
+
+
+def _walk(outline: Array, end: int, limit: float) -> tuple[Array, Array]:
+    """Pairs of indices that face each other, from an end down both sides until those are `limit` apart."""
+    points, count = outline.tolist(), len(outline)
+    ahead, back = end + 6, end - 6
+    pairs = []
+    while ahead - back < 0.7 * count:
+        pairs.append((ahead, back))
+        gap, ahead, back = min(
+            (abs(points[a % count] - points[b % count]), a, b)
+            for a, b in ((ahead + 1, back - 1), (ahead + 2, back), (ahead, back - 2))
+        )
+        if gap > limit:
+            break
+    return np.array([pair[0] for pair in pairs]), np.array([pair[1] for pair in pairs])

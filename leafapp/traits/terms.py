@@ -1,0 +1,64 @@
+"""A blade's shape, tip and base in the botanist's words. docs/measuring.md gives the rules and their sources."""
+
+from dataclasses import dataclass
+
+from leafapp.traits.blade import Blade
+from leafapp.traits.shape import Measurements, Profile, end_angle
+
+
+@dataclass(frozen=True)
+class Terms:
+    shape: str
+    tip: str
+    base: str
+
+
+def describe(blade: Blade, straight: Profile, traits: Measurements) -> Terms:
+    def angles(end: str) -> tuple[float, float]:
+        return end_angle(blade, end, 0.08 * straight.midrib), end_angle(blade, end, 0.25 * straight.midrib)
+
+    return Terms(shape=_shape(straight, traits), tip=_tip(*angles("tip")), base=_base(*angles("base")))
+
+
+def _shape(straight: Profile, traits: Measurements) -> str:
+    ratio, widest = straight.length / straight.width, traits.widest_at or 0.5
+    if ratio >= 10:
+        return "linear"
+    if traits.lobes and traits.lobes >= 3:
+        return "lobed"
+    if ratio < 0.8 and (traits.base_angle or 0) > 190:
+        return "reniform"
+    if ratio < 1.15 and 0.4 <= widest <= 0.6:
+        return "orbicular"
+    if straight.widths[[20, 80]].min() > 0.87 * straight.widths.max():
+        return "oblong"
+    if widest < 0.45:
+        return "lanceolate" if ratio >= 3 else "ovate"
+    if widest > 0.55:
+        return "oblanceolate" if ratio >= 3 else "obovate"
+    return "elliptic"
+
+
+def _tip(near: float, far: float) -> str:
+    """`near` and `far` are the angles of the chords at 8% and 25% of the midrib. Concave sides make `near` smaller."""
+    if near > 190:
+        return "emarginate"
+    if far > 170:
+        return "truncate"
+    if near < 0.9 * far and near < 90:
+        return "acuminate"
+    if near > 130 and near > far + 15:
+        return "rounded"
+    return "acute" if (near + far) / 2 < 90 else "obtuse"
+
+
+def _base(near: float, far: float) -> str:
+    if max(near, far) > 195:
+        return "cordate"
+    if far > 165:
+        return "truncate"
+    if near < 0.9 * far and near < 90:
+        return "attenuate"
+    if near > 130 and near > far + 15:
+        return "rounded"
+    return "cuneate" if (near + far) / 2 < 90 else "obtuse"
