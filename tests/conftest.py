@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
@@ -6,12 +8,22 @@ import leafapp
 from leafapp.cli.commands import app
 from leafapp.errors import NetworkError
 from leafapp.networks import store
-from tests.helpers import drawn_files, lacking, write
+from tests.helpers import SHARED, drawn_files, lacking, write
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where ../shared is present, CI does not pass without the tests on real photos."""
+    report = yield
+    for_photos = report.skipped and isinstance(report.longrepr, tuple) and "shared" in report.longrepr[2]
+    if for_photos and os.environ.get("LEAFAPP_TEST_ALL") and SHARED.parent.is_dir():
+        report.outcome, report.longrepr = "failed", f"../shared is present, yet: {report.longrepr[2]}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)

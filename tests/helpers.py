@@ -2,6 +2,8 @@
 
 import io
 import os
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -23,6 +25,14 @@ needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason="the inputs that onc
 
 def lacking(reason):
     (pytest.fail if os.environ.get("LEAFAPP_TEST_ALL") else pytest.skip)(reason)
+
+
+def python(*words, before=(), cwd=None, stdout=subprocess.PIPE, **environment):
+    """Run another Python on this code. A variable that is given as None is unset."""
+    environment = os.environ | {"PYTHONPATH": ROOT} | environment
+    environment = {name: str(value) for name, value in environment.items() if value is not None}
+    command = [str(word) for word in (*before, sys.executable, *words)]
+    return subprocess.run(command, cwd=cwd, env=environment, stdout=stdout, stderr=subprocess.PIPE, text=True)
 
 
 def saved(picture, kind="PNG", **options):

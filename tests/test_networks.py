@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from leafapp.errors import NetworkError
-from leafapp.networks import backbone, dinov2_graph, runtime, store
+from leafapp.networks import backbone, dinov2_graph, hub, runtime, store
 from tests.helpers import ROOT, unseen
 
 
@@ -41,24 +42,14 @@ def test_the_graph_matches_transformers_and_int8_stays_close(weights):
     assert quick @ exact[0] / np.linalg.norm(quick) / np.linalg.norm(exact[0]) > 0.98
 
 
-def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights, with_backbone, fresh, monkeypatch):
-    (fresh / store.WEIGHTS).symlink_to(weights)
-
-    def interrupted(weights, scratch):
-        (scratch / "int8.onnx").write_bytes(b"half")
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(store, "_convert", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        store.BACKBONE.fetch()
-    assert not store.BACKBONE.is_ready()
-
+def test_a_doubled_first_start_leaves_one_whole_graph(weights, fresh):
+    (fresh / hub.FILE).symlink_to(weights)
     script = (
         "import logging; from leafapp.networks import store; store.BACKBONE.fetch(); assert not logging.root.handlers"
     )
     starts = [subprocess.Popen([sys.executable, "-c", script]) for _ in "12"]
     assert [start.wait() for start in starts] == [0, 0]
-    (fresh / store.WEIGHTS).unlink()  # a later start needs no source
+    (fresh / hub.FILE).unlink()  # a later start needs no source
     assert list((fresh / "cache").rglob("*.onnx")) == [store.BACKBONE.fetch()]
     pixels = {"pixels": dinov2_graph.as_input(drawn_input())}
     np.testing.assert_allclose(
@@ -66,8 +57,17 @@ def test_an_interrupted_then_doubled_first_start_leaves_one_whole_graph(weights,
     )
 
 
+def test_a_graph_without_its_checksum_is_kept_only_if_it_opens(with_backbone, fresh):
+    graph = fresh / "cache" / with_backbone.name
+    graph.parent.mkdir()
+    graph.write_bytes(with_backbone.read_bytes()[:1_000_000])
+    assert not store.BACKBONE.is_ready()
+    shutil.copy(with_backbone, graph)
+    assert store.BACKBONE.fetch() == graph  # with no weights to be had
+
+
 def test_other_weights_are_refused(fresh):
-    (fresh / store.WEIGHTS).write_bytes(b"something else")
+    (fresh / hub.FILE).write_bytes(b"something else")
     with pytest.raises(NetworkError, match="not the expected"):
         store.BACKBONE.fetch()
 

@@ -38,11 +38,12 @@ def backbone(weights: Path, scratch: Path) -> Path:
 
 
 def words(weights: Path, scratch: Path) -> Path:
-    onnx.save(siglip2_graph.build(picture_half(weights)), scratch / "int8.onnx")
+    with (scratch / "int8.onnx").open("wb") as file:
+        siglip2_graph.write(picture_half(weights), file)
     return scratch / "int8.onnx"
 
 
-def picture_half(weights: Path) -> siglip2_graph.Tensors:
+def picture_half(weights: Path) -> siglip2_graph.Published:
     """Reads one tensor at a time. They are found from the file's end, since a download lacks the text half."""
     with weights.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))

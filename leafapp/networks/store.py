@@ -5,7 +5,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -138,7 +138,11 @@ def _is_sound(graph: Path, stamp: tuple[int, int] | None, checksum_stamp: tuple[
     if checksum_stamp is None:  # a graph that was copied here without its checksum
         from leafapp.networks import runtime
 
-        return runtime.opens(graph)
+        if not runtime.opens(graph):
+            return False
+        with suppress(OSError):
+            _checksum_file(graph).write_bytes(_checksum(graph))
+        return True
     return _checksum_file(graph).read_bytes() == _checksum(graph)
 
 
