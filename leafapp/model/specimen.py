@@ -30,6 +30,7 @@ class Specimen:
     rejected: frozenset[str] = frozenset()  # methods that would not answer for this photo
     backdrop: Array  # the background's colour and grain
     fingerprint: Array
+    flaws: tuple[str, ...] = ()  # not stored: `advice.*` messages for whoever is taking the photos
     portrait: Portrait | None = None  # not stored: it follows from the cut-out
 
     @property

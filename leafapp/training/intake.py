@@ -92,6 +92,7 @@ def take_in(file: PhotoFile, scene: Scene, plan: Plan) -> Specimen | LeftOut:
             if leaf is None or not (method.whole_photo or leaf.stages is kept.stages)
         },
         rejected=frozenset(method.name for method, leaf in seen.items() if not (leaf and method.accepts(leaf))),
+        flaws=kept.flaws,
         backdrop=_backdrop(scene.photo, kept.mask),
         fingerprint=fingerprint.of_photo(scene.photo),
     )
