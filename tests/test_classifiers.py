@@ -1,5 +1,4 @@
 import numpy as np
-import onnx
 import pytest
 from scipy.special import softmax
 from sklearn.datasets import make_blobs
@@ -9,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from leafapp.classifiers import levenberg
 from leafapp.classifiers.levenberg import LevenbergMarquardtNetwork
 from leafapp.classifiers.lvq import LVQ1, CosineGLVQ
-from leafapp.classifiers.network import Network, from_perceptron
+from leafapp.classifiers.network import from_perceptron
 
 X, Y = make_blobs(120, n_features=5, centers=3, random_state=0)
 
@@ -78,16 +77,21 @@ def test_levenberg_marquardt_solves_xor_and_never_goes_uphill():
     assert (np.diff(network.errors_) <= 0).all()
 
 
-def test_the_exported_graph_matches_the_levenberg_marquardt_network():
+def test_the_stored_network_matches_the_levenberg_marquardt_network():
     trained = LevenbergMarquardtNetwork().fit(X, Y)
-    np.testing.assert_allclose(trained.export().scores(X), levenberg.forward(trained.layers_, X)[-1], atol=1e-4)
+    np.testing.assert_allclose(trained.export().outputs(X), levenberg.forward(trained.layers_, X)[-1], atol=1e-4)
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("classes", [Y, Y > 0], ids=["three classes", "two classes"])
-def test_the_exported_graph_matches_the_backpropagation_network(classes):
+def test_the_stored_network_matches_the_backpropagation_network(classes):
     trained = MLPClassifier((16,), max_iter=30, random_state=0).fit(X, classes)
-    graph = from_perceptron(trained).to_onnx()
-    onnx.checker.check_model(graph, full_check=True)
-    scores = Network.from_onnx(graph, "Relu", 5, len(set(classes))).scores(X)
+    scores = from_perceptron(trained).outputs(X)
     np.testing.assert_allclose(softmax(scores, axis=1), trained.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("estimator", [LVQ1(), LevenbergMarquardtNetwork()], ids=repr)
+def test_probabilities_are_confident_among_many_classes_that_lie_apart(estimator):
+    points, classes = make_blobs(320, n_features=8, centers=32, cluster_std=0.3, random_state=0)
+    chances = estimator.fit(points / 10, classes).predict_proba(points / 10)
+    assert chances[np.arange(320), classes].mean() > 0.8

@@ -4,10 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leafapp.features import leaf, outline, paper_shape, shape, wavelet
+from leafapp.features import outline, paper_shape, shape, wavelet
+from leafapp.features.kinds import SHAPE, WAVELETS
 from leafapp.photos.drawing import draw
 from leafapp.segmentation.cutout import Cutout, cut_out
 from tests.helpers import KINDS
+
+
+def classic(cutout):
+    return np.concatenate([WAVELETS.compute(cutout), SHAPE.compute(cutout)])
 
 
 def disc(radius=150):
@@ -79,8 +84,8 @@ def test_measurements_of_a_disc_an_ellipse_and_a_cog():
 @pytest.mark.parametrize("size", [(1, 1), (1, 80), (2, 2)])
 def test_a_degenerate_mask_gives_finite_features(size):
     mask = np.pad(np.ones(size, bool), 20)
-    features = leaf.classic(cut_out(on_white(mask), mask))
-    assert features.shape == (leaf.CLASSIC_WIDTH,)
+    features = classic(cut_out(on_white(mask), mask))
+    assert features.shape == (WAVELETS.size + SHAPE.size,)
     assert np.isfinite(features).all()
 
 
@@ -104,7 +109,7 @@ def test_leaves_that_bend_either_way_have_a_straight_mean():
 @given(st.sampled_from(KINDS), st.integers(0, 99), st.floats(0, 360), st.floats(0.8, 1.4), st.booleans())
 def test_features_hardly_change_with_turn_mirror_and_scale(kind, seed, angle, scale, mirror):
     def features(drawing):
-        return leaf.classic(cut_out(drawing.photo, drawing.mask))
+        return classic(cut_out(drawing.photo, drawing.mask))
 
     drawn = draw(kind, seed)
     pose = cv2.getRotationMatrix2D((320, 320), angle, scale) + np.array([[0, 0, 160], [0, 0, 160]])

@@ -4,13 +4,14 @@ import json
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load, load_file
 
 import leafapp
 from leafapp import methods
+from leafapp.model import file as model_file
 from leafapp.segmentation.scene import Scene
 from leafapp.settings import PaperSettings
-from tests.helpers import KINDS, ROOT, unseen, write
+from tests.helpers import KINDS, ROOT, unseen, unzipped, write, zipped
 
 DATA = ROOT / "tests/data"
 METHODS = ["hybrid", "classic", "dewi2019", "hidayat2018"]
@@ -42,3 +43,36 @@ def test_a_format_1_file_gives_the_answers_that_it_gave(file, method, tmp_path):
         for label, probability in pinned[kind]["probabilities"].items():
             assert probabilities.get(label, 0) == pytest.approx(probability, abs=tolerance)
         assert answer.verdict == pinned[kind]["verdict"]
+
+
+def test_a_format_1_file_opens_whole():
+    model = leafapp.load_model(DATA / "format-1.leafapp")
+    assert model.labels == ["heart", "lance"]
+    assert (model.info("heart").name("id"), model.info("heart").note) == ("Hati", "2.9% oil")
+    assert list(model.classifiers) == METHODS
+    assert len(model.specimens) == len(model.atlas.classes) == model.record.metrics.accuracy.of == 8
+    assert len(model.atlas.traits) == 8
+
+
+def test_saved_again_it_answers_the_same_and_holds_only_what_its_owner_was_shown():
+    members = unzipped((DATA / "format-1.leafapp").read_bytes())
+    manifest, unshown = json.loads(members["manifest.json"]), b"the plain finder's guess"
+    manifest["leaves"][0]["plain_cutout"] = "leaves/guess.webp"
+    members |= {"manifest.json": json.dumps(manifest).encode(), "leaves/guess.webp": unshown}
+    old = model_file.loads(zipped(members), "old.leafapp")
+    again = unzipped(model_file.dumps(old))
+    thumbnail = load(members["arrays.safetensors"])["leaves/fingerprint"][0].tobytes()
+    assert not any(data == unshown or thumbnail in data for data in again.values())
+    new = model_file.loads(zipped(again), "new.leafapp")
+    for method in METHODS[1:]:
+        assert list(leafapp.identify(unseen(KINDS[0]), new, method)) == list(
+            leafapp.identify(unseen(KINDS[0]), old, method)
+        )
+
+
+def test_it_gains_pocket_by_training_again_and_says_so(with_backbone):
+    with pytest.raises(leafapp.LeafappError, match="train --base"):
+        leafapp.identify(unseen(KINDS[0]), DATA / "format-1.leafapp", "pocket")
+    model = leafapp.train(None, base=DATA / "format-1.leafapp").model
+    assert next(leafapp.identify(unseen(KINDS[0]), model, "pocket")).candidates[0].label == "heart"
+    assert model.info("heart").note == "2.9% oil"

@@ -1,62 +1,58 @@
+import io
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import leafapp
+from leafapp import methods
 from leafapp.errors import ModelError, PhotoSetError
+from leafapp.features import shape
 from leafapp.model import file as model_file
-from leafapp.model.atlas import differences
 from leafapp.photos.drawing import draw
 from leafapp.photos.reading import read_photo
-from leafapp.settings import PaperSettings
-from leafapp.training import evaluation, folds
-from leafapp.training.advice import advise
-from leafapp.training.describing import describe_all
-from leafapp.training.learning import Learner
-from tests.helpers import KINDS, drawn_files, saved, write, zipped
-
-
-def test_a_plant_stays_in_one_fold_and_few_plants_mean_few_folds():
-    plants = [*"aaabbbcc", *"aabbccdd"]
-    split = folds.assign(np.repeat([0, 1], 8), plants)
-    assert (split.count, split.by_plant) == (3, True)
-    assert (
-        len({(index // 8, plant, fold) for index, (plant, fold) in enumerate(zip(plants, split.fold, strict=True))})
-        == 7
-    )
-    assert set(split.fold[:8]) == set(split.fold[8:]) == {0, 1, 2}
-
-
-@pytest.mark.parametrize("plant", ["", "only"])
-def test_without_plants_consecutive_shots_stay_together(plant):
-    split = folds.assign(np.repeat([0, 1], 14), [plant] * 28)
-    assert split.fold[:14].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4]
-    assert not split.by_plant
-
-
-def test_training_can_be_held_to_a_few_per_class():
-    classes, allowed = np.repeat([0, 1], 10), np.arange(20) % 2 == 0
-    chosen = folds.limited(classes, allowed, 3, seed=0)
-    assert np.bincount(classes[chosen]).tolist() == [3, 3]
-    assert not (chosen & ~allowed).any()
+from leafapp.service import training
+from leafapp.training import folds
+from leafapp.training.advice import advise, findings
+from leafapp.training.dataset import TrainingSet
+from leafapp.training.learning import Learner, trials
+from tests.helpers import KINDS, ROOT, drawn_files, saved, unseen, unzipped, write, zipped
 
 
 @pytest.mark.parametrize("method", ["classic", "dewi2019", "hidayat2018"])
 def test_nothing_of_a_test_fold_reaches_scaling_training_or_calibration(small_model, method):
-    study = describe_all(leafapp.load_model(small_model).specimens, hybrid=False, copies=2)
-    learner = Learner.of(study, method, PaperSettings())
-    split = folds.assign(study.classes, study.plants)
-    test = split.fold == 0
-    spoiled = learner.table.rows.copy()
-    watched = np.flatnonzero(test)[0]
-    spoiled[test[learner.table.photo] & ~((learner.table.photo == watched) & learner.table.original)] *= 50
+    study = training.study_of(TrainingSet.continuing(leafapp.load_model(small_model)), hybrid=False)
+    learner, runs = Learner.of(study, methods.get(method)), trials(study, folds.assign(study.groups))[:2]
+    table, watched = learner.table, np.flatnonzero(runs[0].tested)[0]
+    spoiled = table.rows.copy()
+    spoiled[runs[0].tested[table.photo] & ~((table.photo == watched) & table.original)] *= 50
     before, after = (
-        evaluation.held_out_answers(each, split, None)[0]
-        for each in (learner, replace(learner, table=replace(learner.table, rows=spoiled)))
+        each.test(runs, each.rules(runs)).predictions.probabilities
+        for each in (learner, replace(learner, table=replace(table, rows=spoiled)))
     )
     np.testing.assert_allclose(before[watched], after[watched], atol=1e-6)
-    assert not np.allclose(before[~test], after[~test])
+    assert not np.allclose(before[runs[1].tested], after[runs[1].tested])
+
+
+def test_stored_counts_obey_the_poison_rule(small_model):
+    base = leafapp.load_model(small_model)
+    study = training.study_of(TrainingSet.continuing(base), hybrid=False)
+    learner, runs = Learner.of(study, methods.get("classic")), trials(study, folds.assign(study.groups))
+    rules = learner.rules(runs)
+    softened = [
+        replace(rule, calibration=rule.calibration.model_copy(update={"levels": (lax(rule.calibration.levels[0]),)}))
+        for rule in rules
+    ]
+    marked = [replace(rule, poisonous=np.array([True, False, False])) for rule in softened]
+    assert learner.test(runs, softened).predictions.identified.all()
+    assert learner.test(runs, marked).predictions.identified.tolist() == [True] * 6 + [False] * 12
+
+
+def lax(level):
+    """Names anything, and leaves every class a fair chance."""
+    return level.model_copy(update={"threshold": 0, "inverse_temperature": 1e-3, "midpoint": -10})
 
 
 def test_a_zip_on_one_core_gives_the_same_file_as_the_folder_on_all(small_set, small_model, tmp_path):
@@ -75,6 +71,7 @@ def test_every_photo_that_is_left_out_is_named(tmp_path, run):
         "a/again.png": saved(read_photo(files["a/0.jpg"])),
         "a/both.jpg": files["b/1.jpg"],
         "a/blank.png": saved(np.full((200, 200, 3), 230, np.uint8)),
+        "a/two.png": saved(np.hstack([draw(KINDS[0], 9).photo, draw(KINDS[3], 9).photo])),
         "b/EMPTY.JPG": b"",
         "b/notes.txt": b"picked in May",
     }
@@ -85,11 +82,16 @@ def test_every_photo_that_is_left_out_is_named(tmp_path, run):
         "a/both.jpg: The same photo is also in b",
         "b/1.jpg: The same photo is also in a",
         "a/blank.png: No leaf",
+        "a/two.png: It shows 2 leaves",
         "b/EMPTY.JPG: The file is empty",
         "b/notes.txt",
     ):
         assert line in result.stderr
-    assert len(leafapp.load_model(tmp_path / "m.leafapp").specimens) == 7
+    model = leafapp.load_model(tmp_path / "m.leafapp")
+    assert len(model.specimens) == 7
+    assert (model.record.metrics.accuracy.of, model.record.metrics.confusion[0][-1]) == (8, 1)  # the blank is a miss
+    assert "will never give one name" in result.stdout
+    assert "cannot_name" in next(leafapp.identify(unseen(KINDS[0]), model)).advice
     assert "will flatter" in result.stdout
 
 
@@ -98,13 +100,69 @@ def test_a_class_without_enough_photos_stops_training(tmp_path):
         leafapp.train(write(tmp_path, drawn_files(["a", "b"]) | {"c/1.jpg": b"broken"}), hybrid=False)
 
 
-def test_a_saved_model_takes_another_class(small_model, tmp_path):
+def test_a_saved_model_takes_another_class_and_keeps_its_marks(small_model, tmp_path, monkeypatch):
+    base, computed, features = leafapp.load_model(small_model), [], shape.features
+    base = replace(base, manifest=base.manifest.model_copy(update={"medicinal": True, "drawn": True}))
+    monkeypatch.setattr(shape, "features", lambda mask: computed.append(1) or features(mask))
     more = write(tmp_path, {f"toothed/{seed}.png": saved(draw(KINDS[3], seed).photo) for seed in range(5)})
-    model = leafapp.train(more, base=small_model, hybrid=False).model
+    model = leafapp.train(more, base=base, hybrid=False).model
     assert model.labels == ["heart", "lance", "lobed", "toothed"]
     assert (len(model.specimens), model.info("heart").local_name) == (23, "Hati")
+    assert (model.manifest.medicinal, model.manifest.drawn) == (True, True)
+    assert len(computed) == 5 * 7  # only the new photos and their copies
+    manifest = model_file.loads(model_file.dumps(model), "x.leafapp").manifest
+    assert (manifest.created, manifest.release, manifest.base.name) == (date.today(), leafapp.__version__, "small")
+    assert "Of the 18 earlier photos, small got 18 right and this model gets 18" in " ".join(findings(model, "en"))
+    assert (manifest.base.new_photos.before.count, manifest.base.new_photos.after.count) == (0, 5)
     with pytest.raises(ModelError, match="no cut-out leaves"):
-        leafapp.train(more, base="practice", hybrid=False)
+        leafapp.train(more, base=ROOT / "tests/data/format-1-no-leaves.leafapp", hybrid=False)
+
+
+def test_a_shipped_model_grows_from_its_feature_rows(tmp_path):
+    more = write(
+        tmp_path, {f"blue/{seed}.png": saved(draw(KINDS[3], seed).photo[:, ::2, ::-1].copy()) for seed in range(5)}
+    )
+    base, model = leafapp.load_model("practice"), leafapp.train(more, base="practice", hybrid=False).model
+    assert model.labels == [*KINDS, "blue"]
+    assert sum(bool(leaf.cutout) for leaf in model.specimens) == 5
+    np.testing.assert_array_equal(model.atlas.typical[:4], base.atlas.typical)
+    assert [each.label for each in leafapp.identify([unseen(kind) for kind in KINDS], model)] == KINDS
+
+
+def test_a_corrected_label_replaces_the_old_one_and_is_then_the_most_doubted(small_model, small_set, tmp_path):
+    trained = leafapp.train(
+        write(tmp_path, {"lance/x.jpg": (small_set / "heart/0.jpg").read_bytes()}), base=small_model, hybrid=False
+    )
+    assert [(item.name, item.key) for item in trained.left_out] == [("heart/0.jpg", "left_out.corrected")]
+    assert np.bincount(trained.model.atlas.classes).tolist() == [5, 7, 6]
+    leaf, guess, _ = trained.model.doubted(1)[0]
+    assert (leaf.name, leaf.label, guess) == ("lance/x.jpg", "lance", "heart")
+
+
+def test_a_class_that_names_a_species_gets_its_poison_mark():
+    data = TrainingSet().with_classes(["Nerium oleander", "singkong", "Sidikalang", "Tapaktuan"])
+    assert [info.poison_mark for info in data.classes.values()] == [
+        "answer.poisonous",
+        None,
+        None,
+        "answer.poisonous_raw",
+    ]
+    assert training.wants_words(data)
+    varieties = TrainingSet().with_classes(["Sidikalang", "Tapaktuan"])
+    for label in varieties.classes:
+        varieties = varieties.describing(label, species="nilam")
+    assert {info.species for info in varieties.classes.values()} == {"Pogostemon cablin"}
+    assert not training.wants_words(varieties)
+
+
+def test_a_model_file_holds_no_picture_but_the_cut_outs(small_model):
+    members, model = unzipped(small_model.read_bytes()), leafapp.load_model(small_model)
+    pictures = {data for name, data in members.items() if name.endswith(".webp")}
+    assert pictures == {leaf.cutout for leaf in model.specimens}
+    assert {leaf.fingerprint.size for leaf in model.specimens} == {41}
+    for data in pictures:  # nothing of the photo lies under the transparent part
+        rgba = np.array(Image.open(io.BytesIO(data)).convert("RGBA"))
+        assert rgba[:8, :8, :3].std() < 3
 
 
 def test_advice_names_a_telling_background_and_classes_that_get_mixed_up(tmp_path, small_model):
@@ -118,10 +176,3 @@ def test_advice_names_a_telling_background_and_classes_that_get_mixed_up(tmp_pat
     assert "The background alone" in advice
     assert "a and b get mixed up" in advice
     assert "The background alone" not in " ".join(advise(leafapp.load_model(small_model), "en"))
-
-
-def test_traits_tell_the_drawings_apart_as_they_were_drawn():
-    model = leafapp.load_model("practice")
-    heart, lance, _, toothed = range(4)
-    assert ("slenderness", lance) in [(each.trait, each.more) for each in differences(model.atlas, [heart, lance])[:3]]
-    assert ("teeth", toothed) in [(each.trait, each.more) for each in differences(model.atlas, [heart, toothed])[:4]]

@@ -1,0 +1,99 @@
+"""The rule for a verdict, on evidence that is written out."""
+
+import numpy as np
+import pytest
+
+from leafapp.classifiers.calibration import NEVER, Calibration, Level
+from leafapp.classifiers.classifier import Evidence
+from leafapp.model.decide import VERDICTS, Rule, Sightings, advise, decide
+from leafapp.model.second_opinion import SecondOpinion
+
+
+def level(threshold, promising=NEVER):
+    return Level(inverse_temperature=1, midpoint=0.5, slope=40, threshold=threshold, promising=promising)
+
+
+CALIBRATION = Calibration(levels=(level(0.9, promising=0.7), level(0.8), level(0.7)))
+HARMLESS = np.zeros(3, bool)
+
+
+def evidence(*chances, familiarity=1.0, leaves=None):
+    """`leaves` says which are the same leaf."""
+    scores = np.log(np.float32(chances))
+    position = np.eye(5, dtype=np.float32)[list(leaves or range(len(chances)))]
+    return Evidence(scores=scores, familiarity=np.full_like(scores, familiarity), position=position)
+
+
+def outcome(given, poisonous=HARMLESS, calibration=CALIBRATION, plain=True, flaws=None, **flags):
+    yes = np.ones(len(given.scores), bool)
+    seen = Sightings(**{"found": yes, "usable": yes, "beside": ~yes} | {k: np.array(v) for k, v in flags.items()})
+    decision = decide(given, seen, calibration, np.array(poisonous))
+    advice = advise(decision, seen, dict.fromkeys(flaws or (), yes), yes & plain, calibration)
+    return VERDICTS[decision.verdict], *(name for name, is_given in advice.items() if is_given)
+
+
+def test_more_leaves_earn_a_name_and_the_same_leaf_again_does_not():
+    leaf = [0.85, 0.1, 0.05]
+    assert outcome(evidence(leaf)) == ("unsure", "one_more")
+    assert outcome(evidence(leaf, leaf)) == ("identified",)
+    assert outcome(evidence(leaf, leaf, leaf, leaves=[0, 0, 0])) == ("unsure", "one_more")
+
+
+def test_a_clear_winner_that_is_like_nothing_taught_is_unknown():
+    assert outcome(evidence([0.998, 0.001, 0.001], familiarity=0.2)) == ("unknown", "other_model")
+
+
+def test_advice_fits_the_cause():
+    doubtful = evidence([0.5, 0.4, 0.1])
+    assert outcome(doubtful) == ("unsure", "turn_over")
+    assert outcome(doubtful, plain=False) == ("unsure", "on_paper", "turn_over")
+    assert outcome(doubtful, flaws=["dark"]) == ("unsure", "dark")
+    assert outcome(evidence([0.98, 0.01, 0.01]), flaws=["dark"]) == ("identified",)
+
+
+def test_a_model_that_cannot_name_says_so_and_does_not_blame_the_photo():
+    never = Calibration(levels=(level(NEVER),))
+    assert outcome(evidence([0.98, 0.01, 0.01]), calibration=never) == ("unsure", "cannot_name")
+
+
+@pytest.mark.parametrize(
+    ("poisonous", "verdict"),
+    [([0, 0, 0], "identified"), ([0, 1, 0], "unsure"), ([0, 0, 1], "identified"), ([1, 1, 0], "identified")],
+)
+def test_a_harmless_name_is_withheld_when_a_poisonous_one_is_possible(poisonous, verdict):
+    assert outcome(evidence([0.95, 0.049, 0.001]), np.array(poisonous, bool))[0] == verdict
+
+
+def test_one_leaf_that_may_be_poisonous_is_not_outvoted():
+    sure = [0.9999, 0.00005, 0.00005]
+    leaves = evidence(sure, sure, [0.55, 0.4, 0.05])
+    assert outcome(leaves)[0] == "identified"
+    assert outcome(leaves, [False, True, False])[0] == "unsure"
+
+
+def test_a_doubtful_other_leaf_matters_only_in_the_same_photo():
+    leaves = evidence([0.9999, 0.00005, 0.00005], [0.3, 0.6, 0.1])
+    assert outcome(leaves) == ("identified",)
+    assert outcome(leaves, beside=[True, True]) == ("unsure", "crowded")
+    assert outcome(leaves, beside=[True, True], usable=[True, False]) == ("unsure", "crowded")
+
+
+def test_a_leaf_that_is_not_usable_is_never_named_and_no_leaf_is_no_leaf():
+    sure = evidence([0.998, 0.001, 0.001])
+    assert outcome(sure, usable=[False])[0] == "unsure"
+    assert outcome(sure, usable=[False], found=[False]) == ("no_leaf", "show_leaf")
+
+
+def test_the_words_are_asked_only_where_they_can_change_the_verdict():
+    opinion = SecondOpinion(
+        weights=[100] * 3, offsets=[0] * 3, familiarity_weight=10, calibration=CALIBRATION, settled=0.99
+    )
+    rule, seen = Rule(CALIBRATION, HARMLESS, opinion), Sightings.of_usable(np.ones(1, bool))
+
+    def verdict(chances, margins):
+        decision, asked = rule.apply(evidence(chances), seen, lambda: np.float32([margins]))
+        return VERDICTS[decision.verdict], bool(asked)
+
+    assert verdict([0.998, 0.001, 0.001], None) == ("identified", False)
+    assert verdict([0.6, 0.3, 0.1], [0.01, -0.03, -0.03]) == ("identified", True)
+    assert verdict([0.95, 0.03, 0.02], [-0.08, -0.09, -0.09]) == ("unknown", True)  # a rival fits far better
