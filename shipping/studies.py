@@ -1,49 +1,98 @@
-"""The public sets as studies. Their features take long to compute, so they are cached outside the repository."""
+"""The public sets as training sets. Their features take long to compute, so they are cached outside the repository."""
 
+import csv
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import joblib
-from leafapp.model.analysis import digest
+import numpy as np
 
 from leafapp import features
+from leafapp.digests import digest
+from leafapp.model.classes import ClassInfo
+from leafapp.model.specimen import Specimen
+from leafapp.networks import store
+from leafapp.parallel import in_order
 from leafapp.photos import samples
-from leafapp.photos.sets import LabelledSet, open_set
+from leafapp.photos.sets import PhotoFile, open_set
 from leafapp.places import SHIPPED_MODELS, cache_folder
-from leafapp.progress import Progress, silent
-from leafapp.settings import PaperSettings
+from leafapp.progress import Progress, counted, silent
+from leafapp.service import training
 from leafapp.training import intake
-from leafapp.training.describing import Study, describe_all
+from leafapp.training.dataset import TrainingSet, with_species
+from leafapp.training.intake import LeftOut, Plan
 
 memory = joblib.Memory(cache_folder() / "studies", verbose=0)
+MAIN_SOURCE = "tropical"
+_MAIN_SOURCE_PHOTOS = 20  # per species. They are all of one set-up, so more add little but size
 _PRACTICE_LEAVES = 20
+_PLANS = {
+    "tropical": Plan(words=True, copies=1),
+    "grapevine": Plan(),
+    "practice": Plan(),
+    "uci_leaf": Plan(words=True, copies=2),
+}
 
 
-def version() -> str:
-    return f"{features.VERSION}-{digest((SHIPPED_MODELS / 'finder.onnx').read_bytes())}"
+@cache
+def _version() -> str:
+    """Of all that a specimen depends on, beside its photo and plan."""
+    finder = b"".join(path.read_bytes() for path in sorted(SHIPPED_MODELS.glob("*.onnx")))
+    return f"{features.VERSION}-{store.BACKBONE.graph}-{store.WORDS.graph}-{digest(finder)}"
 
 
-def photo_set(data: Path, name: str) -> LabelledSet:
+@cache
+def species() -> dict[str, ClassInfo]:
+    """The shipped classes' common names and poison marks. They are model-written."""
+    classes = {}
+    with Path(__file__).with_name("species.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            label, latin, poison = row.pop("label"), row.pop("latin"), row.pop("poisonous")
+            info = with_species(ClassInfo(label=label, names=row), latin or label)
+            marks = {"poisonous": bool(poison), "edible_cooked": poison == "raw"}
+            classes[label] = info.model_copy(update={"latin": latin or label, **marks})
+    return classes
+
+
+def photos(data: Path, name: str) -> list[PhotoFile]:
+    """`tropical` stands for all that trains the model of that name. Names are paths under `data`."""
     if name == "practice":
-        return LabelledSet(samples.drawn_set(_PRACTICE_LEAVES))
-    photos = open_set(data / name).photos
-    if name in ("tropical_more", "other_people"):  # one source's photos belong together as one plant's do
-        photos = tuple(replace(photo, plant=Path(photo.name).name.split("_")[0]) for photo in photos)
-    return LabelledSet(photos)
+        return list(samples.drawn_set(_PRACTICE_LEAVES))
+    if name != "tropical":
+        return _folder(data, name)
+    main = [replace(photo, photographer=MAIN_SOURCE) for photo in _folder(data, name)]
+    chosen = []
+    for label in dict.fromkeys(photo.label for photo in main):
+        own = [photo for photo in main if photo.label == label]
+        chosen += [own[place] for place in np.linspace(0, len(own) - 1, _MAIN_SOURCE_PHOTOS).round().astype(int)]
+    others = _folder(data, "tropical_more") + _folder(data, "other_people")
+    return chosen + [replace(photo, photographer=Path(photo.name).name.split("_")[0]) for photo in others]
 
 
-def study(data: Path, name: str, progress: Progress = silent) -> Study:
-    """`tropical+more` is what trains the `tropical` model."""
-    if name == "tropical+more":
-        first, second = study(data, "tropical", progress), study(data, "tropical_more", progress)
-        return Study([*first.specimens, *second.specimens], [*first.descriptions, *second.descriptions])
-    described, left_out = memory.cache(_describe, ignore=["data", "progress"])(name, version(), data, progress)
-    intake.warn(left_out)
-    return described
+def _folder(data: Path, name: str) -> list[PhotoFile]:
+    with open_set(data / name) as found:
+        return [replace(photo, name=f"{name}/{photo.name}") for photo in found.photos]
 
 
-def _describe(name: str, version: str, data: Path, progress: Progress) -> tuple[Study, list[intake.LeftOut]]:
-    found, left_out = intake.take_in_set(photo_set(data, name), True, PaperSettings(), progress=progress)
-    specimens, doubled = intake.without_duplicates(found)
-    copies = 0 if name == "other_people" else None  # it never trains
-    return describe_all(specimens, True, progress=progress, copies=copies), left_out + doubled
+def read(file: PhotoFile, plan: Plan) -> Specimen | LeftOut:
+    """Cached by the photo's content, so a set can change without anyone clearing the cache."""
+    taken = memory.cache(_read, ignore=["file"])(digest(file.read()), plan, _version(), file)
+    return intake.labelled(taken, file) if isinstance(taken, Specimen) else replace(taken, name=file.name, label=file.label)
+
+
+def _read(photo: str, plan: Plan, version: str, file: PhotoFile) -> Specimen | LeftOut:
+    return training.read_photo(file, plan)
+
+
+def training_set(data: Path, name: str, progress: Progress = silent) -> tuple[TrainingSet, list[LeftOut]]:
+    files, plan = photos(data, name), _PLANS[name]
+    for network in (store.BACKBONE, store.WORDS) if plan.words else (store.BACKBONE,):
+        network.fetch(progress)
+    labels = {file.label for file in files}
+    empty = TrainingSet(
+        classes={label: info for label, info in species().items() if label in labels},
+        drawn=name == "practice",
+        medicinal=name == "tropical",
+    )
+    return empty.adding(list(counted(in_order(lambda file: read(file, plan), files), len(files), "reading", progress)))

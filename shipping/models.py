@@ -1,0 +1,50 @@
+"""The shipped models. They hold no picture, but the feature rows that `train --base` needs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from leafapp.arrays import Array
+from leafapp.model.model import Model
+from leafapp.progress import Progress, silent
+from leafapp.service import training
+from leafapp.training import intake
+from leafapp.training.building import build_model
+from leafapp.training.dataset import TrainingSet
+from leafapp.training.study import Study
+from shipping import studies
+
+_STEPS = 3  # per standard deviation of a feature. The noise of that is below the int8 backbone's own
+
+
+def study(data: Path, name: str, progress: Progress = silent) -> Study:
+    """Exactly what trains the model of that name."""
+    photos, left_out = studies.training_set(data, name, progress)
+    intake.warn(left_out)
+    return training.study_of(_rounded(photos), progress=progress)
+
+
+def build(data: Path, name: str, progress: Progress = silent) -> Model:
+    model = build_model(study(data, name, progress), progress=progress)
+    return replace(model, specimens=tuple(replace(leaf, cutout=None) for leaf in model.specimens))
+
+
+def _rounded(photos: TrainingSet) -> TrainingSet:
+    """Long feature rows on a coarse grid, so that the file compresses to a third."""
+    steps = {}
+    for part in ("features", "views"):
+        tables = [getattr(leaf, part) for leaf in photos.specimens]
+        for kind in {kind for table in tables for kind in table}:
+            rows = np.vstack([table[kind] for table in tables if kind in table], dtype=np.float32)
+            if len(rows) > 100 and rows.shape[1] > 500:
+                steps[kind] = 2 ** np.floor(np.log2(np.nanstd(rows, axis=0) / _STEPS + 1e-6) + 0.5)
+
+    def coarse(table: dict[str, Array]) -> dict[str, Array]:
+        return {
+            kind: (np.round(rows / steps[kind]) * steps[kind] + 0.0).astype(rows.dtype) if kind in steps else rows
+            for kind, rows in table.items()
+        }
+
+    leaves = (replace(leaf, features=coarse(dict(leaf.features)), views=coarse(dict(leaf.views))) for leaf in photos.specimens)
+    return replace(photos, specimens=tuple(leaves))
