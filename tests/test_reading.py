@@ -13,11 +13,7 @@ from leafapp.errors import PhotoError
 from leafapp.photos.reading import WORKING_SIDE, read_photo, upright_size
 from tests import odd_files
 from tests.helpers import SHARED, needs_shared, saved
-from tests.odd_files import LEAF, UPRIGHT
-
-
-def gap(first, second):
-    return np.abs(first.astype(int) - second).mean()
+from tests.odd_files import LEAF, UPRIGHT, gap
 
 
 @pytest.mark.parametrize("name", odd_files.colour_files())

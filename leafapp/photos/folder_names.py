@@ -1,5 +1,6 @@
 """What a folder's name says about its level in a set, in English and Indonesian."""
 
+import re
 from collections.abc import Collection
 
 from leafapp.photos.names import words
@@ -27,6 +28,10 @@ _GENERIC = _vocabulary(
     generic="data dataset datasets set sets split folder image images img imgs photo photos picture pictures pics "
     "leaves all my new raw original archive dcim camera foto gambar citra daun semua baru asli arsip kamera"
 )
+_BATCHES = _vocabulary(
+    batch="day week batch session fold part round trip hari minggu sesi tahap bagian augmented augmentation augmentasi "
+    "resized cropped segmented color colour grayscale"
+)
 _NUMBER_WORDS = {"no", "nr", "number", "nomor", "ke", "id"}
 
 
@@ -34,6 +39,13 @@ def split_named(text: str) -> str:
     """The split that a name such as `valid`, `Data Uji` or `seg_train` speaks of, or ""."""
     found = {_SPLITS[word] for word in words(text) if word in _SPLITS}
     return found.pop() if len(found) == 1 else ""
+
+
+def without_split(name: str) -> str:
+    """`Sidikalang_train` gives Sidikalang. A name that says no more than its split gives ""."""
+    if all(word in _SPLITS or word in _GENERIC or word.isdecimal() for word in words(name)):
+        return ""
+    return re.sub(r"[^\W\d_]+", lambda word: "" if word[0].casefold() in _SPLITS else word[0], name).strip(" _-()")
 
 
 def is_only_a_split(name: str) -> bool:
@@ -46,6 +58,13 @@ def is_generic(name: str) -> bool:
     """A name such as `photos` or `New folder (2)`, which nobody gives to a class or a plant."""
     letters = [word for word in words(name) if not word.isdecimal()]
     return bool(letters) and all(word in _GENERIC for word in letters) and not is_view(name)
+
+
+def is_batch(name: str) -> bool:
+    """A day, a date or a version of the photos: such folders may each hold all of the classes."""
+    is_date = re.fullmatch(r"20\d\d\W?\d\d?\W?\d\d?|\d\d?\W\d\d?\W20\d\d", name)
+    letters = {word for word in words(name) if not word.isdecimal()}
+    return bool(is_date or (letters and letters <= _GENERIC.keys() | _BATCHES.keys()))
 
 
 def is_view(name: str) -> bool:

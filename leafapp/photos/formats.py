@@ -62,9 +62,9 @@ def has_picture_start(data: bytes) -> bool:
 
 
 def suffix_of(data: bytes) -> str:
-    """For a photo that came with no name."""
+    """For a photo that came with no name. A rare format gets `jpg`: it is read by its content."""
     kind = _common(data)
-    return {"JPEG": "jpg", "HEIF": "heic"}.get(kind, kind.lower()) or "img"
+    return {"JPEG": "jpg", "HEIF": "heic"}.get(kind, kind.lower()) or "jpg"
 
 
 def open_picture(data: bytes) -> ImageFile.ImageFile:

@@ -14,6 +14,7 @@ from leafapp.photos.sheets import Sheet, SheetRow, read_sheet
 
 NO_SHEET = "none"  # as the value of `labels`: go by the folders alone
 _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9A-Za-z]{16,}\.\w+")
+_NO_LABEL_SHEET = ("error.sheet_header", "error.sheet_empty")
 _MOST_SHEETS = 10  # that are looked into unasked
 
 
@@ -72,9 +73,11 @@ class Labeller:
             if not are_classes:
                 file = replace(file, label="") if self.layout else replace(picture, split=file.split)
             if row := matches.rows.get(place):
-                stated = {fact: text for fact, text in row.facts.items() if text or fact in ("plant", "site")}
+                stated = {fact: text for fact, text in row.facts.items() if text or sheet.verbatim}
                 file = replace(file, **stated)
-                if not file.label:
+                if not file.label and not sheet.names_classes:
+                    passed_over.append(PassedOver(file.name, "left_out.stray"))
+                elif not file.label:
                     passed_over.append(
                         PassedOver(file.name, "passed.no_class", {"row": row.number, "sheet": sheet.name})
                     )
@@ -110,7 +113,7 @@ class Labeller:
                     if not is_result and match(sheet, self.pictures).rows:
                         usable.append(sheet)
                 except PhotoSetError as error:
-                    if folded(file.parts[-1]).startswith("label") and error.key != "error.sheet_header":
+                    if folded(file.parts[-1]).startswith("label") and error.key not in _NO_LABEL_SHEET:
                         raise
                     if not isinstance(error, AmbiguousSetError):
                         reason = PassedOver(file.name, error.key, error.values)

@@ -8,7 +8,8 @@ from leafapp.errors import AmbiguousSetError, Choice, PhotoSetError
 from leafapp.photos import folder_names
 from leafapp.photos.files import PhotoFile
 from leafapp.photos.folder_names import common_level, is_generic, is_number, is_view, level_of, split_named
-from leafapp.photos.names import folded, listed, natural_order, printable
+from leafapp.photos.names import folded, listed, printable
+from leafapp.photos.summary import summarise
 
 Folders = tuple[str, ...]
 
@@ -46,30 +47,44 @@ def by_folders(
     paths = [(root, *file.parts[:-1]) for file in files]
     splits = [""] * len(paths)
     if "split" not in (layout or ()):
-        paths, splits = _without_splits(paths, known, lone_ones_too=layout is None)
-    reading = _stated(paths, layout, known) if layout else _inferred(paths, known)
+        paths, splits = _without_splits(paths, known | _beside_classes(paths) if layout == ("class",) else known)
+    reading, *others = [_stated(paths, layout, known)] if layout else _inferred(paths, known)
+    if others:
+        layouts = (_as_layout(paths, each) for each in (reading, *others))
+        choices = (Choice("/".join(each), _preview(by_folders(files, root, each, known))) for each in layouts)
+        raise AmbiguousSetError("ask.layout", option="layout", choices=tuple(choices))
     return [
         replace(file, **{"split": split or file.split, **_facts(path, reading)})
         for file, path, split in zip(files, paths, splits, strict=True)
     ]
 
 
-def _without_splits(paths: list[Folders], known: set[str], lone_ones_too: bool) -> tuple[list[Folders], list[str]]:
+def _without_splits(paths: list[Folders], known: set[str]) -> tuple[list[Folders], list[str]]:
     """Split folders are taken out at whatever level they lie, so `train/A` and `A/train` read alike."""
     children = defaultdict(set)
     for path in set(paths):
         for depth in range(1, len(path)):
             children[path[:depth]].add(path[depth])
-    in_company = {name for names in children.values() if len(set(map(split_named, names)) - {""}) > 1 for name in names}
+    kept: dict[str, str] = {}  # for each split folder, what is left of its name
+    for names in children.values():
+        named = [name for name in names if split_named(name) and folded(name) not in known]
+        if len(set(map(split_named, named))) > 1:
+            rests = {name: folder_names.without_split(name) for name in named}
+            name_classes = all(rests.values()) and 1 < len(set(rests.values())) < len(named)  # A_train, A_test, B_train
+            kept |= rests if name_classes else dict.fromkeys(named, "")
+        else:
+            kept |= dict.fromkeys(filter(folder_names.is_only_a_split, named), "")
+    splits = [next((split_named(name) for name in reversed(path[1:]) if name in kept), "") for path in paths]
+    return [(path[0], *filter(None, (kept.get(name, name) for name in path[1:]))) for path in paths], splits
 
-    def is_split(name: str) -> bool:
-        if folded(name) in known or not split_named(name):
-            return False
-        return name in in_company or (lone_ones_too and folder_names.is_only_a_split(name))
 
-    found = set(filter(is_split, {name for names in children.values() for name in names}))
-    splits = [next((split_named(name) for name in reversed(path[1:]) if name in found), "") for path in paths]
-    return [(path[0], *(name for name in path[1:] if name not in found)) for path in paths], splits
+def _beside_classes(paths: list[Folders]) -> set[str]:
+    """A lone `test` that holds photos and no folders is taken for a split, unless the user calls that level classes."""
+    fork = _first_fork(paths)
+    names = _names(paths, fork)
+    if len(set(map(split_named, names)) - {""}) > 1:
+        return set()
+    return set(map(folded, names - {path[fork] for path in paths if len(path) > fork + 1}))
 
 
 def _names(paths: Sequence[Folders], depth: int) -> set[str]:
@@ -92,32 +107,36 @@ def _stated(paths: list[Folders], layout: tuple[str, ...], known: set[str]) -> _
     return _Reading(0 if root_is_a_class and top else max(1, start), layout)
 
 
-def _inferred(paths: list[Folders], known: set[str]) -> _Reading:
+def _inferred(paths: list[Folders], known: set[str]) -> list[_Reading]:
+    """The plausible readings: nearly always one."""
     fork = _first_fork(paths)
     names, below = _names(paths, fork), _names(paths, fork + 1)
     usual = _Reading(fork, ("class",))
     if not names or known & set(map(folded, names)):
-        return usual
+        return [usual]
 
     level = common_level(names)
-    if level in ("site", "photographer") and below and not all(level_of(name) or is_number(name) for name in below):
-        return _Reading(fork, (level, "class"))
+    classes_below = not all(level_of(name) or is_number(name) or is_view(name) or is_generic(name) for name in below)
+    if classes_below and level in ("site", "photographer"):
+        return [_Reading(fork, (level, "class"))]
+    if classes_below and len(names) > 1 and all(map(folder_names.is_batch, names)):
+        return [usual, _Reading(fork, ("skip", "class"))]
     if known & set(map(folded, below)):
-        raise _question(paths, [usual, _Reading(fork, ("site", "class"))])
+        return [usual, _Reading(fork, ("site", "class"))]
 
     wrappers = max(paths, key=len)[:fork]
     owners = [depth for depth, name in enumerate(wrappers) if name and not level_of(name) and not is_generic(name)]
     one_class = _Reading(owners[-1] if owners else fork - 1, ("class",))
     owner = wrappers[one_class.start]
     if level and owners:
-        return one_class
+        return [one_class]
     if level and owner:
-        raise _question(paths, [usual, one_class])
+        return [usual, one_class]
     is_wrapped = bool(owners) and one_class.start == fork - 1 > 0
     may_be_plants = all(map(is_number, names)) or (bool(known) and len(names) > 1)
     if (is_wrapped and may_be_plants) or folded(owner) in known:
-        raise _question(paths, [usual, one_class])
-    return usual
+        return [usual, one_class]
+    return [usual]
 
 
 def _facts(path: Folders, reading: _Reading) -> dict[str, str]:
@@ -147,18 +166,13 @@ def _below_class(folders: list[str]) -> dict[str, str]:
     return facts
 
 
-def _question(paths: list[Folders], readings: list[_Reading]) -> AmbiguousSetError:
-    choices = []
-    for reading in readings:
-        below = max(map(len, paths)) - reading.start - len(reading.levels)
-        rest = ["site", "plant"] if below > 1 and "site" not in reading.levels else ["plant"]
-        levels = (*reading.levels, *[*rest, *["skip"] * below][:below])
-        plants = defaultdict(set)
-        for facts in (_facts(path, _Reading(reading.start, levels)) for path in set(paths)):
-            plants[facts.get("label", "")].add(facts.get("plant", ""))
-        shown = []
-        for label in sorted(set(plants) - {""}, key=natural_order):
-            inside = listed(sorted(plants[label] - {""}, key=natural_order), 3)
-            shown.append(f"{label} ({inside})" if inside else label)
-        choices.append(Choice("/".join(levels), listed(shown, 4)))
-    return AmbiguousSetError("ask.layout", option="layout", choices=tuple(choices))
+def _as_layout(paths: list[Folders], reading: _Reading) -> tuple[str, ...]:
+    """Down to the deepest folder, since a shorter layout would start lower."""
+    below = max(map(len, paths)) - reading.start - len(reading.levels)
+    rest = ["site", "plant"] if below > 1 and "site" not in reading.levels else ["plant"]
+    return (*reading.levels, *[*rest, *["skip"] * below][:below])
+
+
+def _preview(files: list[PhotoFile]) -> str:
+    classes = summarise([file for file in files if file.label], (), ()).classes
+    return listed((f"{each.label} ({listed(each.plants, 3)})" if each.plants else each.label for each in classes), 4)

@@ -59,7 +59,8 @@ class _Index:
         self._by_end: dict[Parts, list[int]] = defaultdict(list)
         self._whole: dict[Parts, list[int]] = defaultdict(list)
         for place, path in paths.items():
-            self._whole[path[wrappers:]].append(place)
+            for start in range(wrappers + 1):
+                self._whole[path[start:]].append(place)
             for start in range(len(path)):
                 self._by_end[path[start:]].append(place)
 
@@ -70,7 +71,7 @@ class _Index:
             return []
         written = written[-limits.FOLDER_DEPTH - 1 :]
         path = spelling(written)
-        found = self._by_end.get(path, [])
+        found = self._whole.get(path) or self._by_end.get(path, [])
         if len(found) > 1:  # each class folder has its 1.jpg
             for facts in (("label", "site", "plant"), ("label", "plant"), ("label",), ("site",), ("plant",)):
                 folders = tuple(row.facts.get(fact, "").rpartition("/")[2] for fact in facts)

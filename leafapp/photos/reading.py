@@ -34,6 +34,7 @@ _TURNS = {
 }
 _OF_A_LENS = (Tag.ExposureTime, Tag.FNumber, Tag.FocalLength, Tag.ISOSpeedRatings, Tag.LensModel)
 _SCANNER = re.compile(r"scan|perfection|expression|lide|mfp|mfc|dcp|(desk|office|laser)jet", re.IGNORECASE)
+_OF_SCANNERS = ("JPEG", "PNG", "TIFF", "BMP")
 _LEAST_DPI = 100  # 72 and 96 are what programs write when they know nothing
 _STOCK_DPI = (120, 144, 180, 192, 240, 350)  # of screens, and of cameras and raw converters
 _LARGE_PIXELS = 8 * limits.MB
@@ -48,7 +49,13 @@ def check_size(size: int) -> None:
 def read_photo(data: bytes, side: int = WORKING_SIDE) -> Rgb:
     """Decode a picture by its content, with a long side of at most `side`. Raises PhotoError."""
     with _as_photo_error():
-        return _from_file(data, partial(_pixels, side=side))
+        pixels = partial(_pixels, side=side)
+        photo = _from_file(data, pixels)
+        if data.startswith(b"WEBP", 8) and (changed := salvage.webp_with_other_tail(data)):
+            with suppress(PhotoError):
+                if np.array_equal(photo, _from_file(changed, pixels)):
+                    raise EOFError("the picture stops short")
+        return photo
 
 
 def upright_size(data: bytes) -> tuple[int, int]:
@@ -76,7 +83,7 @@ def scan_dpi(data: bytes) -> float | None:
         except (KeyError, TypeError, ValueError):
             return None
         is_real = _LEAST_DPI <= across <= 100_000 and across == down and across not in _STOCK_DPI
-        return across if is_real and not _names_a_camera(image) else None
+        return across if is_real and image.format in _OF_SCANNERS and not _names_a_camera(image) else None
 
     with _as_photo_error():
         return _from_file(data, dpi)
@@ -140,7 +147,7 @@ def _pixels(image: Image.Image, data: bytes, side: int) -> Rgb:
     with _large_decode if held > _LARGE_PIXELS else nullcontext():
         is_deep = colours.has_deep_colour(image)
         image.load()
-        if image.format == "JPEG" and not image.info["salvaged"] and _ends_in_grey(image):
+        if image.format == "JPEG" and not image.info["salvaged"] and _may_lack_rows(image, data):
             raise EOFError("rows may be missing")
         space, turn = colours.ColourSpace.of(image, data), _TURNS.get(_orientation(image))
         picture = colours.with_low_bits(image, data) if is_deep else image
@@ -157,9 +164,11 @@ def _pixels(image: Image.Image, data: bytes, side: int) -> Rgb:
         return shrink(np.array(picture), side)
 
 
-def _ends_in_grey(image: Image.Image) -> bool:
-    """Where an end marker comes too early, libjpeg fills the rest with this grey and reports no error."""
-    return set(np.atleast_1d(image.getpixel((image.width - 1, image.height - 1))).tolist()) <= {127, 128}
+def _may_lack_rows(image: Image.Image, data: bytes) -> bool:
+    """libjpeg reports no error for these: it decodes a tail of zeros, and fills in grey after an early end marker."""
+    corner = np.atleast_1d(image.getpixel((image.width - 1, image.height - 1)))
+    has_no_end = data.endswith(bytes(16)) and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")
+    return has_no_end or set(corner.tolist()) <= {127, 128}
 
 
 def _exif(image: Image.Image) -> dict[int, Any]:

@@ -1,4 +1,4 @@
-"""Rewriting a JPEG or PNG whose pixels are whole, and whose metadata or end marker is not."""
+"""Mending a file whose pixels are whole and whose metadata or end is not, and telling it from one cut short."""
 
 import re
 import zlib
@@ -9,7 +9,9 @@ _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")  # but for restarts, which li
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _SCAN, _PROGRESSIVE, _EXIF = 0xDA, 0xC2, 0xE1
 _TABLES = (0xC4, 0xCC, 0xDB, 0xDD)  # all that may stand between two scans
+_OF_THE_PICTURE = (b"JFIF\0", b"Adobe", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0")
 _MOST_PARTS = 100_000
+_ZEROS = 64  # a download that stopped leaves the rest of its file as zeros, which decode like data
 
 
 def jpeg_endings(data: bytes) -> tuple[bytes, bytes]:
@@ -26,6 +28,8 @@ def jpeg_endings(data: bytes) -> tuple[bytes, bytes]:
     while segments[-1][1] != _SCAN:
         segments.pop()
     body = b"\xff\xd8" + b"".join(filter(_is_needed, segments)).rstrip(b"\xff")
+    if body.endswith(bytes(16)) and data.endswith(b"\0"):
+        body = body.rstrip(b"\0") + bytes(2)
     restart = bytes([0xFF, 0xD0 + len(_RESTART.findall(scans[-1])) % 8])
     first, second = (body + filler + restart + filler + b"\xff\xd9" for filler in (bytes(256), b"\x5a\xc3" * 128))
     return first, second
@@ -51,6 +55,22 @@ def plainer_pngs(data: bytes) -> Iterator[bytes]:
         if len(plainer) < last:
             last = len(plainer)
             yield plainer
+
+
+def webp_with_other_tail(data: bytes) -> bytes | None:
+    """If a lossy picture's data ends in a run of zeros, the same file with the later half of them changed.
+
+    An encoder writes nothing that the decoder does not read. So if that changes no pixel, the zeros are padding.
+    """
+    place = 12
+    for _ in range(_MOST_PARTS):
+        end = place + 8 + int.from_bytes(data[place + 4 : place + 8], "little")
+        if data.startswith(b"VP8 ", place) or end >= len(data):
+            break
+        place = end + end % 2
+    half = (end - len(data[:end].rstrip(b"\0"))) // 2
+    is_suspect = data.startswith(b"VP8 ", place) and end <= len(data) and half >= _ZEROS
+    return data[: end - half] + b"\x5a" * half + data[end:] if is_suspect else None
 
 
 def _is_sound(chunk: bytes) -> bool:
@@ -86,9 +106,9 @@ def _has_more_scans(data: bytes, place: int) -> bool:
 
 
 def _is_needed(segment: bytes) -> bool:
-    """Of the metadata, only what says how the colours are stored."""
+    """Of the metadata, only what says how the picture is stored."""
     is_metadata = 0xE0 <= segment[1] <= 0xEF or segment[1] == 0xFE
-    return not is_metadata or (len(segment) >= 16 and segment.startswith((b"JFIF\0", b"Adobe", b"ICC_PROFILE\0"), 4))
+    return not is_metadata or (len(segment) >= 16 and segment.startswith(_OF_THE_PICTURE, 4))
 
 
 def _all_coefficients(frame: bytes, scans: list[bytes]) -> bool:

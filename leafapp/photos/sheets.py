@@ -49,6 +49,7 @@ class Sheet:
     rows: tuple[SheetRow, ...]
     used: tuple[str, ...]  # headings
     unused: tuple[str, ...]
+    verbatim: bool  # Leafapp wrote it, so every cell is meant to the letter, also an empty one
 
     @property
     def names_classes(self) -> bool:
@@ -68,11 +69,14 @@ def read_sheet(file: PhotoFile, encoding: str | None = None) -> Sheet:
     tabs = [tab for grid in grids if (tab := _table(grid, file.name, ragged=is_workbook))]
     if not tabs:
         raise PhotoSetError("error.sheet_header", name=file.name)
+    if not any(row.file for tab in tabs for row in tab.rows):
+        raise PhotoSetError("error.sheet_empty", name=file.name)
     return Sheet(
         name=file.name,
         rows=tuple(row for tab in tabs for row in tab.rows),
         used=tuple(dict.fromkeys(heading for tab in tabs for heading in tab.used)),
         unused=tuple(dict.fromkeys(heading for tab in tabs for heading in tab.unused)),
+        verbatim=all(tab.verbatim for tab in tabs),
     )
 
 
@@ -158,6 +162,7 @@ def _table(grid: workbooks.Grid, name: str, ragged: bool) -> Sheet | None:
         rows=tuple(rows if verbatim else _own_plants(_one_spelling(rows))),
         used=tuple(heading for is_used, heading in headings if is_used),
         unused=tuple(heading for is_used, heading in headings if not is_used),
+        verbatim=verbatim,
     )
 
 
@@ -165,6 +170,7 @@ def _tidy(cell: str, verbatim: bool = False) -> str:
     if verbatim:
         return class_name(unguarded(cell))
     text = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
+    text = re.sub(r"^(\d+)[.,]0+$", r"\1", text)  # pandas writes 12.0 in a column that has gaps
     return "" if text.casefold() in _NOTHING else class_name(unguarded(text))
 
 
@@ -185,7 +191,7 @@ def _one_spelling(rows: list[SheetRow]) -> list[SheetRow]:
     first: dict[tuple[str, str], str] = {}
 
     def spelt(fact: str, text: str) -> str:
-        return text if fact == "label" else first.setdefault((fact, folded(text)), text)
+        return text if fact == "label" else first.setdefault((fact, folded(text).rstrip(".")), text)
 
     return [replace(row, facts={fact: spelt(fact, text) for fact, text in row.facts.items()}) for row in rows]
 
