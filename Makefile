@@ -2,16 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 DATA ?= ../shared/data
 BIN := $(VENV)/bin
+NODE := node_modules/.package-lock.json
 
 .PHONY: run test lint models finder
 
 run: $(VENV)/.installed
 	$(BIN)/leafapp serve $(ARGS)
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev $(NODE)
 	$(BIN)/python -m pytest $(ARGS)
 
-lint: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev $(NODE)
+	node_modules/.bin/biome ci
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -31,4 +33,9 @@ $(VENV)/.installed: requirements.txt pyproject.toml
 
 $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/python -m pip install --no-compile -c requirements.txt -e ".[dev]"
+	touch $@
+
+# The JavaScript linter, and onnxruntime-web for the tests of the offline app.
+$(NODE): package-lock.json
+	npm ci --no-audit --no-fund
 	touch $@

@@ -18,7 +18,7 @@ from leafapp.segmentation.scene import Scene
 from leafapp.settings import PaperSettings
 
 Shot = tuple[str, Scene | LeafappError]  # a file's name, and its scene or why it could not be read
-_DARK = 30  # the mean of a photo too dark to show a leaf
+DARK = 30  # the mean of a photo too dark to show a leaf
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Identifier:
     def _flaws(self, scene: Scene, leaf: Leaf | None) -> tuple[str, ...]:
         if leaf:
             return self.method.flaws(leaf)
-        return ("dark",) if scene.photo[::8, ::8].mean() < _DARK else ()
+        return ("dark",) if scene.photo[::8, ::8].mean() < DARK else ()
 
     def _unused(
         self, names: Sequence[str], scenes: Sequence[Scene], observed: Observation, used: Array
