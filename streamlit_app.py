@@ -4,4 +4,10 @@ import streamlit as st
 
 from leafapp.ui import server
 
-app = st.App(server.SCRIPT, middleware=server.MIDDLEWARE, lifespan=server.lifespan, on_script_error=server.apologise)
+app = st.App(
+    server.SCRIPT,
+    routes=server.ROUTES,
+    middleware=server.MIDDLEWARE,
+    lifespan=server.lifespan,
+    on_script_error=server.apologise,
+)

@@ -16,6 +16,17 @@ from leafapp.places import cache_folder
 
 _UNSEEN_SEED = 1000  # past every seed that trains `practice`
 _PATIENCE_SECONDS = 4
+_OFFERED = {
+    "tropical": (
+        "Aloe barbadensis",
+        "Centella asiatica",
+        "Hibiscus rosa-sinensis",
+        "Mangifera indica",
+        "Manihot esculenta",
+        "Nerium oleander",
+    ),
+    "grapevine": ("Ak", "Buzgulu", "Nazli"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,15 @@ DRAWN = tuple(Sample("practice", name, f"{name}.jpg") for name in drawing.KINDS)
 def real() -> tuple[Sample, ...]:
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8") as file:
         return tuple(Sample(**row) for row in csv.DictReader(file))
+
+
+def of_class(model: str, label: str) -> list[Sample]:
+    return [sample for sample in real() if (sample.model, sample.label) == (model, label)]
+
+
+def offered() -> list[Sample]:
+    """The few real ones that the app offers to try."""
+    return [of_class(model, label)[0] for model, labels in _OFFERED.items() for label in labels]
 
 
 def drawn_photo(name: str, seed: int) -> bytes:

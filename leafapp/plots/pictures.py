@@ -1,15 +1,18 @@
 """Pictures of what each stage did, keyed by the name of their `picture.*` caption."""
 
 import base64
+import io
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from leafapp.arrays import Array, Mask, Rgb
-from leafapp.features import paper_shape, shape, wavelet
+from leafapp.features import kinds, paper_shape, shape, wavelet
+from leafapp.methods.method import Method
 from leafapp.pixels import encode, resize, shrink
 from leafapp.segmentation import masks
-from leafapp.segmentation.cutout import Cutout
+from leafapp.segmentation.leaf import Leaf
 from leafapp.settings import PaperSettings
 
 
@@ -17,8 +20,14 @@ def as_uri(picture: Array, side: int = 320) -> str:
     return "data:image/webp;base64," + base64.b64encode(encode(shrink(picture, side), "WEBP", 70)).decode()
 
 
+def smaller(uri: str, side: int) -> bytes:
+    """One of `as_uri`'s pictures as a smaller WebP file."""
+    with Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2]))) as picture:
+        return encode(shrink(np.asarray(picture), side), "WEBP", 70)
+
+
 def outline_uri(points: Array) -> str:
-    """A mean outline, (n, 2) with y up, as a small SVG."""
+    """An outline, (n, 2) with y up, as a small SVG."""
     scale = 92 / max(float(np.ptp(points, axis=0).max()), 1e-6)
     placed = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * [scale, -scale] + 50
     path = " ".join(f"{x:.1f},{y:.1f}" for x, y in placed)
@@ -44,30 +53,44 @@ def grey(mask: Mask) -> Array:
     return mask.astype(np.uint8) * 255
 
 
-def leaf_stages(mask: Mask, cutout: Cutout) -> dict[str, Array]:
-    bands = wavelet.detail_bands(wavelet.leaf_surface(cutout)[0], wavelet.LEAF_ORDER, wavelet.LEAF_LEVELS)
-    return {
-        "mask": grey(mask),
-        "cutout": cutout.picture,
-        "axes": _with_axes(cutout.mask, shape.axes(cutout.mask)),
-        "bands": _mosaic(bands),
-    }
+def stages(method: Method, leaf: Leaf, settings: PaperSettings) -> dict[str, Array]:
+    """The leaf that was found, and the stages of each of the method's features that has any."""
+    shown: dict[str, Array] = {} if method.whole_photo else {"mask": grey(leaf.mask), "cutout": leaf.cutout.picture}
+    for feature in method.features:
+        if feature.name in _STAGES:
+            shown |= _STAGES[feature.name](leaf, settings)
+    return shown
 
 
-def dewi_stages(photo: Rgb, settings: PaperSettings) -> dict[str, Array]:
-    picture = wavelet.paper_grey(photo)
-    return {
-        "grey": picture,
-        "bands": _mosaic(wavelet.detail_bands(picture.astype(np.float32), settings.order, settings.level)),
-    }
+def _wavelets(leaf: Leaf, settings: PaperSettings) -> dict[str, Array]:
+    surface = wavelet.leaf_surface(leaf.cutout)[0]
+    return {"bands": _mosaic(wavelet.detail_bands(surface, wavelet.LEAF_ORDER, wavelet.LEAF_LEVELS))}
 
 
-def hidayat_stages(photo: Rgb, settings: PaperSettings) -> dict[str, Array]:
-    stages = dict(zip(("red", "green", "blue"), cv2.split(shrink(photo, paper_shape.SIDE)), strict=True))
-    if found := paper_shape.analyse(photo, settings.channel):
-        stages |= {"binary": grey(found.binary), "closed": grey(found.closed)}
-        stages |= {"outline": _with_axes(found.leaf, None), "axes": _with_axes(found.leaf, found.axes)}
-    return stages
+def _shape(leaf: Leaf, settings: PaperSettings) -> dict[str, Array]:
+    return {"axes": _with_axes(leaf.cutout.mask, shape.axes(leaf.cutout.mask))}
+
+
+def _photo_energies(leaf: Leaf, settings: PaperSettings) -> dict[str, Array]:
+    picture = wavelet.paper_grey(leaf.photo)
+    bands = wavelet.detail_bands(picture.astype(np.float32), settings.order, settings.level)
+    return {"grey": picture, "bands": _mosaic(bands)}
+
+
+def _photo_shape(leaf: Leaf, settings: PaperSettings) -> dict[str, Array]:
+    shown = dict(zip(("red", "green", "blue"), cv2.split(shrink(leaf.photo, paper_shape.SIDE)), strict=True))
+    if found := paper_shape.analyse(leaf.photo, settings.channel):
+        shown |= {"binary": grey(found.binary), "closed": grey(found.closed)}
+        shown |= {"outline": _with_axes(found.leaf, None), "axes": _with_axes(found.leaf, found.axes)}
+    return shown
+
+
+_STAGES = {
+    kinds.WAVELETS.name: _wavelets,
+    kinds.SHAPE.name: _shape,
+    kinds.PHOTO_ENERGIES.name: _photo_energies,
+    kinds.PHOTO_SHAPE.name: _photo_shape,
+}
 
 
 def _with_axes(mask: Mask, axes: shape.Axes | None) -> Rgb:

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from leafapp.errors import LeafappError, ModelError
+from leafapp.browser import card
+from leafapp.errors import LeafappError
 from leafapp.model import library
 from leafapp.model.model import Model
-from leafapp.ui import page, visitors
+from leafapp.service import hosting
+from leafapp.service.visitors import Visitor
+from leafapp.ui import page
 
 OWN = "my:"  # before the name of a visitor's own model, which no link can give to another visitor
 
@@ -22,6 +25,12 @@ class Choice:
         return library.is_shipped(self.key)
 
 
+def model_of(visitor: Visitor, key: str) -> Model:
+    """Raises LeafappError. A URL may name a model, never a path."""
+    own = visitor.models.get(key.removeprefix(OWN)) if key.startswith(OWN) else None
+    return own or hosting.published(key)
+
+
 def select(key: str) -> None:
     st.query_params["model"] = key
 
@@ -34,8 +43,7 @@ def title(key: str) -> str:
 
 def choose() -> Choice | None:
     """Draw the chooser. A model that cannot be had is reported, never replaced by another that would answer for it."""
-    own = {OWN + name: model for name, model in visitors.current().models.items()}
-    keys = [*own, *library.available()]
+    keys = [*(OWN + name for name in list(page.visitor().models)), *library.available()]
     key = st.query_params.get("model") or library.default_name()
     if st.query_params.get("model") != key:
         select(key)
@@ -53,17 +61,13 @@ def choose() -> Choice | None:
         filter_mode=None,  # typing would open the phone's keyboard
     )
     try:
-        if key not in keys:  # a URL may name a model, never a path
-            raise ModelError("error.model_gone", name=key)
-        model = own.get(key) or library.load(library.available()[key])
-        model.check_current()
+        model = model_of(page.visitor(), key)
     except LeafappError as error:
-        page.notice(error.tell(page.language()), "problem")
+        page.notice(f"{error.tell(page.language())} {page.say('model.choose_another')}", "problem")
         return None
     return Choice(key, model)
 
 
 def say_what_it_knows(choice: Choice) -> None:
-    classes = sorted(choice.model.manifest.classes, key=lambda info: info.name(page.language()).casefold())
-    summary = page.say(f"model.knows_{choice.key}" if choice.shipped else "model.knows", count=len(classes))
-    page.panel("knows", summary=summary, classes=classes, shipped=choice.shipped)
+    summary = page.say(f"model.knows_{choice.key}" if choice.shipped else "model.knows", count=len(choice.model.labels))
+    page.panel("knows", summary=summary, known=card.known(choice.model, page.language()), shipped=choice.shipped)

@@ -1,12 +1,20 @@
 """The script that Streamlit runs for every page view."""
 
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+
 import streamlit as st
 
-from leafapp import messages
-from leafapp.ui import page, visitors
-from leafapp.ui.screens import compare, identify, many, train
+from leafapp import browser, messages
+from leafapp.ui import page
 
-SCREENS = {"identify": identify.show, "compare": compare.show, "train": train.show, "many": many.show}
+NAVIGATION = [name for name in ("identify", "measure", "compare", "train") if find_spec(f"leafapp.ui.screens.{name}")]
+SCREENS = (*NAVIGATION, "many")  # each is a module in `screens/` with a function `show`
+
+
+def screen(name: str) -> Callable[[], None]:
+    return lambda: import_module(f"leafapp.ui.screens.{name}").show()
 
 
 def navigate(tap: str) -> None:
@@ -17,18 +25,20 @@ def navigate(tap: str) -> None:
         page.go_to(value)
 
 
-st.set_page_config(page_title="Leafapp", page_icon=page.ASSETS / "icon.svg")
+st.set_page_config(page_title="Leafapp", page_icon=browser.STATIC / "icon.svg")
 pages = {
-    name: st.Page(show, title=f"{page.say(f'nav.{name}')} · Leafapp", url_path=name, default=name == "identify")
-    for name, show in SCREENS.items()
+    name: st.Page(screen(name), title=f"{page.say(f'nav.{name}')} · Leafapp", url_path=name, default=name == "identify")
+    for name in SCREENS
 }
 current = st.navigation(list(pages.values()), position="hidden")
 if st.query_params.get("lang") != page.language():
     st.query_params["lang"] = page.language()
 if (target := st.session_state.pop("go_to", None)) in pages:
-    visitors.current().problems.clear()
+    page.tab().problems.clear()
     st.switch_page(pages[target], query_params=st.query_params.to_dict())
-st.html(page.ASSETS / "style.css")
+st.html(browser.STATIC / "style.css")
+page.stylesheet("style")
 other_languages = {code: messages.say("app.language", code) for code in messages.LANGUAGES if code != page.language()}
-page.panel("header", "header", navigate, here=current.url_path or "identify", other_languages=other_languages)
-current.run()
+header = page.render("header", here=current.url_path or "identify", pages=NAVIGATION, other_languages=other_languages)
+if page.greet(header, navigate):
+    current.run()

@@ -1,4 +1,4 @@
-"""What every page draws with: the language, and panels of our own HTML.
+"""What every page draws with: the visitor, the language, and panels of our own HTML.
 
 Streamlit's labels and alerts read Markdown, so users' text goes only through panels, whose templates escape it.
 """
@@ -14,10 +14,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from leafapp import messages
 from leafapp.errors import LeafappError
-from leafapp.ui import visitors
+from leafapp.service import visitors
+from leafapp.service.visitors import Tab, Visitor
+
+OnTap = Callable[[str], None]
 
 ASSETS = Path(__file__).with_name("assets")
 _templates = Environment(loader=PackageLoader("leafapp.ui"), autoescape=True, undefined=StrictUndefined)
+# Streamlit gives a component no address of its own. The page's first address holds the prefix that a host may add.
+_LOADER = """export default async (component) => {
+  const page = performance.getEntriesByType("navigation")[0]?.name || location.href;
+  (await import(new URL("assets/panel.js", page))).default(component);
+};"""
 
 
 def language() -> str:
@@ -32,29 +40,57 @@ def say(key: str, /, **values: object) -> str:
     return messages.say(key, language(), **values)
 
 
-@cache
-def component(name: str) -> Callable[..., Any]:
-    script = (ASSETS / f"{name}.js").read_text(encoding="utf-8")
-    return st.components.v2.component(f"leafapp_{name}", js=script, isolate_styles=False)
+def visitor() -> Visitor:
+    return visitors.get(_hello().get("visitor"))
+
+
+def tab() -> Tab:
+    return visitor().tab(str(_hello().get("tab")))
+
+
+def greet(header: str, on_tap: OnTap) -> bool:
+    """Draw the header, through which the browser says who it is. Returns whether it has said so yet."""
+    texts = {key: text for key, text in messages.catalogue(language()).items() if key.startswith("link.")}
+    link = {"heard": _hello(), "language": language(), "texts": texts}
+    _component()(
+        key="header",
+        data={"html": header, "link": link},
+        on_tap_change=_tapped("header", on_tap),
+        on_hello_change=lambda: st.session_state.update(hello=st.session_state["header"].get("hello") or _hello()),
+    )
+    if not _hello():
+        return False
+    try:
+        visitor()
+    except LeafappError as error:
+        notice(error.tell(language()), "problem")
+        return False
+    return True
 
 
 def render(template: str, **values: object) -> str:
     return _templates.get_template(f"{template}.html").render(say=say, language=language(), **values)
 
 
-def panel(template: str, key: str | None = None, on_tap: Callable[[str], None] | None = None, **values: object) -> None:
-    """Draw a template. A tap on an element with `data-tap` calls `on_tap` with that value, before the next run."""
-    html = render(template, **values)
+def markup(html: str, key: str, on_tap: OnTap | None = None, *, script: str = "", data: object = None) -> None:
+    """Draw HTML that is escaped already. A tap on an element with `data-tap` calls `on_tap` before the next run.
+
+    `script` names a module in `assets/`, whose default export is called after each drawing: see `panel.js`.
+    """
+    content = {"html": html, "key": key, "script": script, "data": data}
+    _component()(key=key, data=content, on_tap_change=_tapped(key, on_tap))
+
+
+def panel(template: str, key: str | None = None, on_tap: OnTap | None = None, **values: object) -> None:
+    """Draw a template. Without a key it takes no taps."""
     if key is None:
-        st.html(html)
-        return
+        st.html(render(template, **values))
+    else:
+        markup(render(template, **values), key, on_tap)
 
-    def tapped() -> None:
-        if on_tap and isinstance(value := st.session_state[key].get("tap"), str):
-            with reporting():
-                on_tap(value)
 
-    component("panel")(key=key, data=html, on_tap_change=tapped)
+def stylesheet(name: str) -> None:
+    st.html(ASSETS / f"{name}.css")
 
 
 def notice(text: str, kind: Literal["info", "warning", "problem", "good"] = "info") -> None:
@@ -71,15 +107,14 @@ def reporting(name: str = "") -> Iterator[None]:
     try:
         yield
     except LeafappError as error:
-        visitors.current().problems.append((name, LeafappError(error.key, **error.values)))
+        tab().problems.append((name, error.detached()))
 
 
 def show_problems() -> None:
-    problems = visitors.current().problems
-    for name, error in problems:
-        notice(f"{name}: " * bool(name) + error.tell(language()), "problem")
-    if problems:
-        st.button(say("app.dismiss"), on_click=problems.clear)
+    """They are scrolled into view when they are new."""
+    if problems := tab().problems:
+        told = [f"{name}: {error.tell(language())}" if name else error.tell(language()) for name, error in problems]
+        panel("problems", "problems", lambda _: problems.clear(), problems=told)
 
 
 def download(label: str, name: str, data: Callable[[], bytes], mime: str = "text/csv", primary: bool = False) -> None:
@@ -90,3 +125,22 @@ def download(label: str, name: str, data: Callable[[], bytes], mime: str = "text
 def go_to(name: str) -> None:
     """From a tap: open another page on the run that follows."""
     st.session_state["go_to"] = name
+
+
+def _hello() -> dict[str, Any]:
+    hello = st.session_state.get("hello")
+    return dict(hello) if isinstance(hello, dict) else {}
+
+
+@cache
+def _component() -> Callable[..., Any]:
+    return st.components.v2.component("leafapp_panel", js=_LOADER, isolate_styles=False)
+
+
+def _tapped(key: str, on_tap: OnTap | None) -> Callable[[], None]:
+    def tapped() -> None:
+        if on_tap and _hello() and isinstance(value := st.session_state[key].get("tap"), str):
+            with reporting():
+                on_tap(value)
+
+    return tapped

@@ -1,54 +1,94 @@
-"""What wraps Streamlit: compression, the visitor's cookie, and warming up."""
+"""What wraps Streamlit: our routes, compression, and warming up."""
 
 import asyncio
-import secrets
+import logging
+import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 
-from starlette.datastructures import MutableHeaders
-from starlette.formparsers import MultiPartParser
+import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
-from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
-from threadpoolctl import threadpool_limits
 
-from leafapp.ui import engine, page, visitors
+from leafapp import browser, parallel, web
+from leafapp.service import hosting, plants, visitors
+from leafapp.ui import page, screens
+from leafapp.web.guard import OwnSiteOnly
 
 SCRIPT = Path(__file__).with_name("main.py")
 
-# Starlette moves an upload past 1 MB to a temporary file. At 0 it never does, so no photo touches the disk.
-MultiPartParser.spool_max_size = 0
 # When a connection comes from a foreign origin, Streamlit asks an outside service for this machine's address before it
 # refuses. No setting turns that off.
 net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
-class VisitorCookie:
-    """Gives each browser a secret that outlives its Streamlit session. A shared link does not carry it."""
+class Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # a browser checks its copy, so an upgrade reaches it whole
+        if path.endswith(".js"):
+            response.headers["Content-Type"] = "text/javascript; charset=utf-8"  # Windows' registry may say otherwise
+        return response
+
+
+class WithoutErrorDialogs:
+    """Streamlit tells of a lost connection in English, in a dialog that covers the page. `link.js` tells of it."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                # Only on the page itself: a proxy may cache scripts, and would hand their cookie to everyone.
-                if headers.get("content-type", "").startswith("text/html"):
-                    secure = "; Secure" if scope["scheme"] == "https" else ""
-                    cookie = f"{visitors.COOKIE}={secrets.token_hex(24)}; Path=/; HttpOnly; SameSite=Lax{secure}"
-                    headers.append("set-cookie", cookie)
-                    headers["cache-control"] = "private, no-cache"
+        async def changed(message: Message) -> None:
+            if body := message.get("body"):  # of the same length, so the headers stay true
+                message["body"] = body.replace(b'"blockErrorDialogs":false', b'"blockErrorDialogs":true ')
             await send(message)
 
-        new = scope["type"] == "http" and visitors.COOKIE not in HTTPConnection(scope).cookies
-        await self.app(scope, receive, with_cookie if new else send)
+        if not scope.get("path", "").endswith("/_stcore/host-config"):
+            return await self.app(scope, receive, send)
+        headers = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
+        return await self.app({**scope, "headers": headers}, receive, changed)
 
 
-MIDDLEWARE = [Middleware(GZipMiddleware, compresslevel=6), Middleware(VisitorCookie)]
+class BesideThePages:
+    """Streamlit puts its own routes under `server.baseUrlPath`, and leaves ours at the root. This moves them too."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        base = "/" + st.get_option("server.baseUrlPath").strip("/")
+        if scope["type"] == "http" and base != "/" and scope["path"].startswith(base + "/"):
+            inner = {**scope, "path": scope["path"].removeprefix(base)}
+            if any(route.matches(inner)[0].value for route in ROUTES):
+                scope = inner
+        await self.app(scope, receive, send)
+
+
+# A page's uploads may arrive before its script has run, as after a restart, so its receivers are registered now.
+for _screen in pkgutil.iter_modules(screens.__path__):
+    try:
+        import_module(f"{screens.__name__}.{_screen.name}")
+    except ImportError as error:
+        logging.getLogger(__name__).warning("The page %s cannot be loaded: %s", _screen.name, error)
+
+ROUTES: list[BaseRoute] = [
+    *web.routes(),
+    Mount("/assets", Assets(directory=page.ASSETS)),
+    Mount("/browser", Assets(directory=browser.STATIC)),
+]
+MIDDLEWARE = [
+    Middleware(OwnSiteOnly, allowed_hosts=lambda: st.get_option("server.allowedHosts")),
+    Middleware(GZipMiddleware, compresslevel=6),
+    Middleware(WithoutErrorDialogs),
+    Middleware(BesideThePages),
+]
 
 
 @asynccontextmanager
@@ -57,10 +97,10 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         while True:
             await asyncio.sleep(60)
             visitors.expire()
-            engine.expire()
+            plants.expire()
 
-    threadpool_limits(1)  # photos run side by side, one to a core
-    engine.warm_up()
+    parallel.one_thread_per_photo()
+    hosting.warm_up()
     sweeper = asyncio.create_task(forget_idle_visitors())
     yield
     sweeper.cancel()

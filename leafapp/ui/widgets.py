@@ -1,14 +1,18 @@
-"""Parts that several pages use: charts, file fields, progress and the backbone's state."""
+"""Parts that several pages use: charts, thumbnails, progress and the networks' state."""
 
-from collections.abc import Callable
+import threading
 
 import streamlit as st
+from cachetools import TTLCache, cached
 
-from leafapp.photos.sets import printable
+from leafapp.digests import digest
+from leafapp.model.specimen import unpack
+from leafapp.plots.pictures import as_uri
 from leafapp.plots.style import Chart
+from leafapp.service import hosting
 from leafapp.tables import csv_file
-from leafapp.ui import engine, page, visitors
-from leafapp.ui.jobs import Job
+from leafapp.ui import page
+from leafapp.web import progress
 
 
 def chart(drawn: Chart, saving: bool = False) -> None:
@@ -34,62 +38,44 @@ def chart(drawn: Chart, saving: bool = False) -> None:
             )
 
 
-def upload(key: str, label: str, suffix: str, limit_mb: int, receive: Callable[[str, bytes], None]) -> None:
-    """A file field that hands its file over and forgets it, so that Streamlit does not keep the bytes."""
-    widget = f"field-{key}-{st.session_state.get('uploads', 0)}"
-
-    def arrived() -> None:
-        file = st.session_state.get(widget)
-        if file and file.file_id != st.session_state.get("last_upload"):  # an interrupted run calls this again
-            st.session_state["last_upload"] = file.file_id
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-            visitors.current().problems.clear()
-            with page.reporting():
-                receive(printable(file.name), file.getvalue())
-
-    with st.container(key=f"upload-{key}", gap="xsmall"):
-        page.panel("upload", f"button-{key}", label=label, suffix=suffix, field=widget, limit_mb=limit_mb)
-        st.file_uploader(label, key=widget, on_change=arrived, max_upload_size=limit_mb, label_visibility="collapsed")
+@cached(TTLCache(700, 600), key=lambda cutout, side=96: (digest(cutout), side), lock=threading.Lock())
+def thumbnail(cutout: bytes, side: int = 96) -> str:
+    return as_uri(unpack(cutout).picture, side)
 
 
-def follow(jobs: list[Job]) -> bool:
-    """Show how jobs are doing, and redraw the page when they end. Returns whether any is still going."""
+def follow(kind: str) -> bool:
+    """Show how the visitor's jobs of a kind are doing, and report their errors. Returns whether any is still going.
 
-    def stop() -> None:
-        for job in jobs:
+    The bar moves without running the page, which runs again when the last job ends.
+    """
+    jobs = page.visitor().jobs(kind)
+
+    def stop(_: str) -> None:
+        for job in list(jobs):
             job.cancel()
-
-    @st.fragment(run_every=1)
-    def bar() -> None:
-        job = next((job for job in jobs if not job.finished), None)
-        if job is None:
-            st.rerun()
-        count = f" {job.done} / {job.total}" if job.total else ""
-        st.progress(job.done / max(1, job.total), page.say(f"stage.{job.stage}") + count)
-        st.button(page.say("app.stop"), on_click=stop)
 
     for job in [job for job in jobs if job.finished]:
         jobs.remove(job)
         if job.error:
-            with page.reporting():
-                raise job.error
+            page.tab().problems.append(("", job.error))
     if jobs:
-        bar()
+        state, address = progress.of_jobs(jobs, page.language()), f"api/progress/jobs/{kind}"
+        page.panel("progress", f"progress-{kind}", stop, address=address, can_stop=True, reveal=True, **state)
     return bool(jobs)
 
 
 def backbone_state(meanwhile: str) -> None:
-    """Say why `hybrid` cannot run yet, and what the page does instead."""
+    """Say why the backbone is not here yet, and what the page does instead."""
+    download_state(hosting.BACKBONE, meanwhile)
 
-    @st.fragment(run_every=2)
-    def waiting() -> None:
-        if engine.backbone_ready() or engine.backbone_failure():
-            st.rerun()
-        st.progress(engine.Download.share, page.say("app.downloading"))
 
-    if failure := engine.backbone_failure():
-        page.notice(f"{failure.tell(page.language())} {page.say(meanwhile)}", "warning")
-        st.button(page.say("app.retry"), on_click=engine.warm_up)
+def download_state(download: hosting.Download, meanwhile: str) -> None:
+    name = download.network.name
+    download.start()
+    if download.failure:
+        page.notice(f"{download.failure.tell(page.language())} {page.say(meanwhile)}", "warning")
+        st.button(page.say("app.retry"), key=f"retry-{name}", on_click=download.retry)
     else:
-        waiting()
+        state, address = progress.of_download(download, page.language()), f"api/progress/downloads/{name}"
+        page.panel("progress", f"download-{name}", address=address, can_stop=False, reveal=False, **state)
         page.notice(page.say(meanwhile))

@@ -1,44 +1,90 @@
-// Shows HTML that the server has escaped, and reports taps on it.
+// Shows HTML that the server has escaped, reports taps on it, and sends the files chosen in it.
+//
+// A panel may name a script of its own in this folder. Its default export is called after each run of the page with
+// { root, data, send, changed }: `send(text)` calls the panel's `on_tap`, and `changed` says that the HTML is new.
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(":scope > .panel") ?? parentElement.appendChild(document.createElement("div"));
+import * as link from "./link.js";
+import { sendFiles } from "./sending.js";
+
+const POLL_MS = 1000;
+// Streamlit may mount a panel afresh while the camera is open, and the photo comes back to the input that opened it.
+const withInputs = new Map();
+
+function rootOf(parent, key) {
+  const root = parent.querySelector(":scope > .panel") ?? withInputs.get(key) ?? document.createElement("div");
   root.className = "panel";
-  if (root.shown !== data) {
-    const focused = root.contains(document.activeElement) && document.activeElement.dataset.tap;
-    root.innerHTML = root.shown = data;
-    if (focused) root.querySelector(`[data-tap="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  if (root.parentNode !== parent) parent.append(root);
+  return root;
+}
+
+function draw(root, html) {
+  const focused = root.contains(document.activeElement) && document.activeElement.dataset.tap;
+  const open = [...root.querySelectorAll("details")].map((each) => each.open);
+  root.innerHTML = root.shown = html;
+  root.querySelectorAll("details").forEach((each, place) => (each.open ||= open[place]));
+  if (focused) root.querySelector(`[data-tap="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  for (const picture of root.querySelectorAll("img[src^='api/']")) picture.src = link.address(picture.getAttribute("src"));
+  for (const input of root.querySelectorAll("input[data-send]")) {
+    input.onchange = () => {
+      sendFiles([...input.files], JSON.parse(input.dataset.send));
+      input.value = "";
+    };
   }
-  const language = root.querySelector("header[lang]")?.lang;
-  if (language) document.documentElement.lang = language;
+  root.querySelectorAll("[data-poll]").forEach(poll);
+}
+
+async function poll(bar) {
+  await link.pause(POLL_MS);
+  while (bar.isConnected) {
+    const state = await link.ask(bar.dataset.poll).catch(() => null);
+    if (state?.finished) {
+      link.refresh();
+    } else if (state) {
+      bar.querySelector("progress").value = state.share;
+      bar.querySelector("[role=status]").textContent = state.text;
+    }
+    await link.pause(POLL_MS);
+  }
+}
+
+/** `data-then` names a part that must be in view even if the start is not. */
+function reveal(element) {
+  element.scrollIntoView({ block: element.dataset.align ?? "nearest" });
+  if (element.dataset.align === "start") {
+    // From the top of the page, no further than it takes to show it all.
+    element.style.scrollMarginTop = "8px";
+    element.scrollIntoView({ block: "nearest" });
+    element.style.scrollMarginTop = "";
+  }
+  if (element.dataset.then) [...element.querySelectorAll(element.dataset.then)].at(-1)?.scrollIntoView({ block: "center" });
+}
+
+function saveChart(chart, save) {
+  // Saved figures are for paper: dark text on white, whatever the page's theme.
+  const plot = document.querySelector(`.st-key-chart-${chart} .js-plotly-plot`);
+  const layout = { ...plot.layout, paper_bgcolor: "white", plot_bgcolor: "white", font: { color: "#222", size: 14 } };
+  const size = { width: 800, height: Math.max(480, plot.clientHeight), scale: save === "png" ? 3 : 1 };
+  window.Plotly.downloadImage({ data: plot.data, layout }, { format: save, filename: chart, ...size });
+}
+
+export default async function ({ data: content, parentElement, setTriggerValue, setStateValue }) {
+  const { html, key, script, data } = content;
+  if (content.link) link.update(content.link, (hello) => setStateValue("hello", hello));
+  const root = rootOf(parentElement, key);
+  const changed = root.shown !== html;
+  if (changed) draw(root, html);
+  if (root.querySelector("input[type=file]")) withInputs.set(key, root);
+  else withInputs.delete(key);
 
   const fresh = root.querySelector("[data-reveal]");
-  if (fresh && fresh.dataset.reveal !== root.revealed) fresh.scrollIntoView({ block: fresh.dataset.align ?? "nearest" });
+  if (fresh && fresh.dataset.reveal !== root.revealed) reveal(fresh);
   root.revealed = fresh?.dataset.reveal;
 
-  root.onchange = ({ target }) => {
-    const [file] = target.files;
-    const fits = file.size <= Number(target.dataset.limit);
-    root.querySelector("[role=status]").textContent = fits ? "" : `${file.name}: ${target.dataset.refusal}`;
-    if (fits) {
-      const field = document.querySelector(`.st-key-${target.dataset.field} input[type=file]`);
-      const copy = new DataTransfer();
-      copy.items.add(file);
-      target.dataset.sending = "";
-      field.files = copy.files;
-      field.dispatchEvent(new Event("change", { bubbles: true }));
-    }
-    target.value = "";
-  };
-
+  const send = (text) => setTriggerValue("tap", text);
   root.onclick = (event) => {
     const { tap, save, chart } = event.target.closest("[data-tap], [data-save]")?.dataset ?? {};
-    if (tap) setTriggerValue("tap", tap);
-    if (save) {
-      // Saved figures are for paper: dark text on white, whatever the page's theme.
-      const plot = document.querySelector(`.st-key-chart-${chart} .js-plotly-plot`);
-      const layout = { ...plot.layout, paper_bgcolor: "white", plot_bgcolor: "white", font: { color: "#222", size: 14 } };
-      const size = { width: 800, height: Math.max(480, plot.clientHeight), scale: save === "png" ? 3 : 1 };
-      window.Plotly.downloadImage({ data: plot.data, layout }, { format: save, filename: chart, ...size });
-    }
+    if (tap) send(tap);
+    if (save) saveChart(chart, save);
   };
+  if (script) (await import(`./${script}.js`)).default({ root, data, send, changed });
 }

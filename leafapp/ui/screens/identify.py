@@ -1,113 +1,135 @@
 """The Identify page: a photo in, one plain answer out."""
 
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from leafapp import limits
-from leafapp.errors import LeafappError
-from leafapp.methods import METHODS, Method
-from leafapp.model.analysis import Analysis
-from leafapp.model.identification import Answer, judge
-from leafapp.photos.sets import PhotoFile
-from leafapp.tables import csv_file
-from leafapp.ui import choosing, engine, page, picker, visitors, widgets
+from leafapp.browser import card
+from leafapp.model.answer import Answer
+from leafapp.model.identification import Identifier
+from leafapp.networks import store
+from leafapp.service import hosting, plants
+from leafapp.service.plants import Photo, Plant
+from leafapp.ui import choosing, page, widgets
 from leafapp.ui.choosing import Choice
-from leafapp.ui.screens import answer_card, samples, why
-from leafapp.ui.visitors import Remembered, Shot, Visitor
+from leafapp.ui.picker import Button
+from leafapp.ui.screens import history, samples, why
+from leafapp.web import uploads
+
+
+@dataclass(frozen=True)
+class Identified:
+    photos: tuple[Photo, ...]
+    answer: Answer
+    pictures: tuple[str, ...]  # a URI for each photo
+
+
+class _Latest:
+    """A tab's last answer, so that running the page again costs no network's pass."""
+
+    question: object = None
+    answer: Answer
+    pictures: tuple[str, ...]
+
+
+@uploads.receiver("plant")
+def _receive(upload: uploads.Upload) -> None:
+    plant = upload.tab.part(Plant)
+    upload.tab.problems.clear()
+    with upload.tab.reporting(upload.file.name):
+        if upload.fields.get("same"):
+            plant.add(upload.file)
+        else:
+            plant.start(upload.file)
+
+
+def identified(choice: Choice) -> Identified | None:
+    """This tab's plant and its answer, by the model's best method that is ready."""
+    chosen = hosting.at_once(choice.model, lang=page.language())
+    photos, latest = page.tab().part(Plant).photos, page.tab().part(_Latest)
+    if not photos:
+        return None
+    question = ([(photo.name, photo.digest) for photo in photos], choice.model, chosen.method, store.WORDS.is_ready())
+    if latest.question != question:
+        with st.spinner(page.say("identify.working")):
+            latest.answer, latest.pictures = page.visitor().run(lambda: _answer(chosen, photos))
+            latest.question = question
+    return Identified(photos, replace(latest.answer, language=page.language()), latest.pictures)
+
+
+def _answer(chosen: Identifier, photos: tuple[Photo, ...]) -> tuple[Answer, tuple[str, ...]]:
+    shots = [(photo.name, photo.scene) for photo in photos]
+    answer = plants.answer(chosen, shots)
+    return answer, tuple("" if answer.fault else card.leaf_picture(scene, chosen.method) for _, scene in shots)
 
 
 def show() -> None:
-    visitor = visitors.current()
-    top = st.container()
-    with st.container(gap="xsmall"):
-        choice = choosing.choose()
-        if choice is None:
+    has_plant = bool(page.tab().part(Plant).photos)
+    above, buttons, below = st.container(gap="xsmall"), st.container(gap="xsmall"), st.container(gap="xsmall")
+    with below if has_plant else above:
+        if (choice := choosing.choose()) is None:
             return
         choosing.say_what_it_knows(choice)
-        camera, gallery = page.say("picker.camera"), page.say("picker.gallery")
-        files = picker.photos("photo", camera=camera, gallery=gallery, large=True, samples=True)
-    with st.container():
-        samples.show()
-    with top:
-        card, more = st.container(), st.container(gap="xsmall")
-    with more:
-        extra = _another_leaf(visitor)
-    with card:
-        with st.spinner(page.say("identify.working")):
-            _take(visitor, files[-1:], same_plant=False)
-            _take(visitor, extra, same_plant=True)
-            visitor.took("photo", files)
-            visitor.took("another", extra)
-            method = engine.method_for(choice.model, wanted_method())
-            analyses = current_analyses(visitor)
-            answer = (
-                engine.run(lambda: judge(choice.model, method, analyses, visitor.shots[0].name)) if analyses else None
-            )
-        page.show_problems()
-        if answer:
-            _remember(visitor, choice, answer)
-            answer_card.show(choice.model, method, analyses, answer)
-    if files or extra:
-        st.rerun()  # the buttons for another leaf were drawn before these photos were taken in
-    if answer is None:
+    with buttons:
+        with st.container(gap="xsmall"):
+            page.show_problems()
+            if found := identified(choice):
+                history.remember(choice, found.answer, found.photos, found.pictures)
+                _card(choice, found)
+        camera = Button(
+            label=page.say("picker.next" if found else "picker.camera"), to="plant", camera=True, large=True
+        )
+        page.panel("picker", "camera", buttons=[camera])  # the style sheet keeps it in view below a long answer
+    with below if not has_plant else buttons:
+        page.panel(
+            "other_ways", "other-ways", samples.toggle, gallery=Button(label=page.say("picker.gallery"), to="plant")
+        )
+        with st.container():
+            samples.show()
+        if found and len(found.photos) < limits.SAME_PLANT_PHOTOS:
+            _another_leaf()
+    if not found:
         page.panel("good_photo", "good-photo")
-    if "hybrid" in choice.model.classifiers and not engine.backbone_ready():
-        widgets.backbone_state("identify.using_classic")
-    if answer and (reasons := st.expander(page.say("why.title"), key="why", on_change="rerun")).open:
-        with reasons:
-            why.show(choice.model, method, analyses)
-    _history(visitor)
+    _networks(choice)
+    if (
+        found
+        and not found.answer.fault
+        and (box := st.expander(page.say("why.title"), key="why", on_change="rerun")).open
+    ):
+        with box:
+            why.show(choice.model, found.answer.method, found.photos)
+    history.show()
     page.panel("links", "links", page.go_to, links=[("many", page.say("nav.many"))])
 
 
-def wanted_method() -> Method | None:
-    return next((method for method in METHODS if method == st.query_params.get("method")), None)
+def _card(choice: Choice, found: Identified) -> None:
+    plant = page.tab().part(Plant)
+
+    def remove(tap: str) -> None:
+        """Of the photos that the card showed, so that a second tap does not take the next one too."""
+        for place, photo in enumerate(found.photos):
+            if tap == f"remove:{place}":
+                plant.remove(photo)
+
+    references = samples.references(choice, found.answer, found.photos)
+    markup = card.render(found.answer, choice.model, found.pictures, pictures=references)
+    mark = " ".join([choice.key, *(photo.digest[:12] for photo in found.photos)])
+    last_unused = any(each.place == len(found.photos) - 1 for each in found.answer.unused)
+    page.panel("revealed", "answer", remove, markup=markup, mark=mark, last_unused=last_unused)
 
 
-def current_analyses(visitor: Visitor) -> list[Analysis]:
-    analyses = [analysis for shot in visitor.shots if (analysis := engine.analysis(shot.key))]
-    if len(analyses) < len(visitor.shots):
-        visitor.shots = ()
-        visitor.problems.append(("", LeafappError("error.photo_let_go")))
-        return []
-    return analyses
-
-
-def _another_leaf(visitor: Visitor) -> list[PhotoFile]:
-    if not 0 < len(visitor.shots) < limits.SAME_PLANT_PHOTOS:
-        return []
+def _another_leaf() -> None:
+    buttons = [
+        Button(label=page.say("picker.another"), to="plant", fields={"same": "plant"}, camera=True),
+        Button(label=page.say("picker.another_gallery"), to="plant", fields={"same": "plant"}, multiple=True),
+    ]
     page.panel("heading", title="", hint=page.say("picker.same_plant"))
-    return picker.photos("another", camera=page.say("picker.another"), gallery=page.say("picker.another_gallery"))
+    page.panel("picker", "another", buttons=buttons)
 
 
-def _take(visitor: Visitor, files: list[PhotoFile], same_plant: bool) -> None:
-    for file in files:
-        if not same_plant:
-            visitor.shots = ()  # an earlier answer must not stand beside a photo that failed
-        with page.reporting(file.name):
-            shots = {shot.key: shot for shot in (*visitor.shots, Shot(file.name, engine.keep(file.read())))}
-            visitor.shots = tuple(shots.values())[: limits.SAME_PLANT_PHOTOS]
-
-
-def _remember(visitor: Visitor, choice: Choice, answer: Answer) -> None:
-    if not any(
-        (entry.shots, entry.model, entry.answer) == (visitor.shots, choice.key, answer) for entry in visitor.history
-    ):
-        now = datetime.now(UTC) - timedelta(minutes=st.context.timezone_offset or 0)
-        shown = answer_card.in_a_line(choice.model, answer)
-        visitor.history.appendleft(Remembered(f"{now:%Y-%m-%d %H:%M}", choice.key, visitor.shots, answer, shown))
-
-
-def _history(visitor: Visitor) -> None:
-    entries = list(visitor.history)
-    if not entries:
-        return
-    title = page.say("identify.history", count=len(entries))
-    if (box := st.expander(title, key="history", on_change="rerun")).open:
-        with box:
-            columns = [page.say(f"table.{name}") for name in ("time", "file", "answer")]
-            rows = [(entry.time[-5:], entry.answer.file, entry.shown[page.language()]) for entry in entries]
-            page.panel("table", title=title, columns=columns, rows=rows)
-            data = [{"time": entry.time, "model": entry.model, **entry.answer.row()} for entry in entries]
-            page.download(page.say("app.download_csv"), "answers.csv", lambda: csv_file(data))
+def _networks(choice: Choice) -> None:
+    if not choice.model.method().is_ready:
+        widgets.backbone_state("identify.using_classic")
+    elif hosting.takes_words(choice.model) and not store.WORDS.is_ready():
+        widgets.download_state(hosting.WORDS, "identify.without_words")

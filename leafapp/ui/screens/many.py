@@ -1,86 +1,83 @@
-"""Many photos at once: a table of verdicts and measurements."""
+"""Many photos at once: a row for each, as it arrives."""
 
-from dataclasses import asdict
+from dataclasses import dataclass, field, replace
 
-import streamlit as st
+from markupsafe import Markup
 
-from leafapp.errors import PhotoError
-from leafapp.features import shape
-from leafapp.methods import PAPERS, Method
-from leafapp.model.analysis import Analysis
-from leafapp.model.identification import failed, judge
-from leafapp.model.model import Model
-from leafapp.photos.sets import PhotoFile
+from leafapp.browser import card
+from leafapp.model.answer import Answer
+from leafapp.pixels import encode
 from leafapp.plots import pictures
-from leafapp.progress import Progress, counted
+from leafapp.service import hosting, plants, visitors
 from leafapp.tables import csv_file
-from leafapp.ui import choosing, engine, jobs, page, picker, visitors, widgets
-from leafapp.ui.screens import answer_card
-from leafapp.ui.screens.identify import wanted_method
-from leafapp.ui.visitors import BatchLine
+from leafapp.ui import choosing, page, picker, widgets
+from leafapp.ui.screens.history import THUMBNAIL_SIDE
+from leafapp.web import uploads
+from leafapp.web.pictures import Picture
+
+_ROW_BYTES = 6000
+
+
+@dataclass(frozen=True)
+class Row:
+    model: str
+    answer: Answer
+    thumbnail: Picture | None
+    _lines: dict[str, Markup] = field(default_factory=dict)
+
+    def line(self, language: str) -> Markup:
+        """Kept, because the whole table is drawn again as it fills."""
+        if language not in self._lines:
+            self._lines[language] = card.line(replace(self.answer, language=language))
+        return self._lines[language]
+
+
+@dataclass
+class Batch:
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return _ROW_BYTES * len(self.rows)
+
+
+@uploads.receiver("many")
+def _receive(upload: uploads.Upload) -> None:
+    rows, key = upload.visitor.part(Batch).rows, upload.fields.get("model", "")
+    upload.visitor.check_room(len(rows) + 1, _ROW_BYTES)
+    chosen = hosting.at_once(choosing.model_of(upload.visitor, key))
+    answer, scene = plants.read_and_answer(chosen, upload.file)
+    thumbnail = None
+    if scene and not answer.fault:
+        leaf = scene.main(chosen.method.finder)
+        outlined = pictures.outlined(scene.photo, leaf.mask if leaf else None, THUMBNAIL_SIDE)
+        thumbnail = Picture(encode(outlined, "WEBP", 70))
+    rows.append(Row(key, answer, thumbnail))
 
 
 def show() -> None:
-    visitor = visitors.current()
     page.heading("nav.many", "many.hint", limit=visitors.MOST_PHOTOS)
     if (choice := choosing.choose()) is None:
         return
     choosing.say_what_it_knows(choice)
-    model, lines = choice.model, visitor.batch
-    method = engine.method_for(model, wanted_method())
-    if files := picker.photos("batch", gallery=page.say("many.choose"), multiple=True):
-
-        def work(progress: Progress) -> None:
-            visitors.check_room(len(lines) + len(files))
-            for file in counted(files, len(files), "identifying", progress):
-                lines.append(_line(model, method, file))
-
-        with page.reporting():
-            visitor.batch_jobs.append(visitors.start(jobs.READING, work, picker.size(files)))
-        visitor.took("batch", files)
-    busy = widgets.follow(visitor.batch_jobs)
+    hosting.at_once(choice.model)
+    fields = {"model": choice.key}
+    picker.show("batch", picker.Button(label=page.say("many.choose"), to="many", fields=fields, multiple=True))
     page.show_problems()
-    if "hybrid" in model.classifiers and not engine.backbone_ready():
+    if not choice.model.method().is_ready:
         widgets.backbone_state("identify.using_classic")
-    if shown := list(lines):
-        columns = [page.say(f"table.{name}") for name in ("photo", "answer", "file", "model")]
-        columns += [page.say(f"measure.{name}") for name in shape.NAMES]
-        rows = [
-            (
-                line.shown[page.language()],
-                line.row["file"],
-                line.row["model"],
-                *(f"{line.row[name]:.3g}" if name in line.row else "" for name in shape.NAMES),
-            )
-            for line in shown
-        ]
-        page.panel(
-            "table",
-            title=page.say("nav.many"),
-            columns=columns,
-            rows=rows,
-            thumbnails=[line.thumbnail for line in shown],
-        )
-        if any(line.medicinal for line in shown):
-            page.notice(page.say("answer.never_eat"), "warning")
-        if not busy:
-            page.download(
-                page.say("app.download_csv"), "leaves.csv", lambda: csv_file([line.row for line in shown]), primary=True
-            )
-            st.button(page.say("many.clear"), on_click=lines.clear)
+    kept = page.visitor().part(Batch).rows
+    if rows := list(kept):
+        language = page.language()
+        warns = any(row.answer.warning for row in rows)
+        titles = {key: choosing.title(key) for key in {row.model for row in rows}}
+        page.panel("batch", "rows", rows=rows, titles=titles, warns=warns)
 
+        def table() -> bytes:
+            return csv_file(
+                [{"model": row.model, **replace(row.answer, language=language).row()} for row in list(kept)]
+            )
 
-def _line(model: Model, method: Method, file: PhotoFile) -> BatchLine:
-    thumbnail, measured = "", {}
-    try:
-        analysis = Analysis(file.read())
-    except PhotoError as error:
-        answer = failed(file.name, method, error)
-    else:
-        answer = judge(model, method, [analysis], file.name)
-        finder: Method = "classic" if method in PAPERS else method
-        found = analysis.found(finder)
-        thumbnail = pictures.as_uri(pictures.outlined(analysis.photo, found.mask if found else None, 128))
-        measured = asdict(analysis.measurements(finder)) if found else {}
-    row = {"model": model.name, **answer.row(), **measured}
-    return BatchLine(thumbnail, answer_card.in_a_line(model, answer), row, model.manifest.medicinal)
+        page.download(page.say("app.download_csv"), "leaves.csv", table, primary=True)
+        page.panel("links", "clear", lambda _: kept.clear(), links=[("clear", page.say("many.clear"))])
+    page.panel("links", "links", page.go_to, links=[("measure", page.say("many.measure"))])

@@ -1,16 +1,27 @@
-"""Sample leaves to tap. A sample selects the model that knows it."""
+"""Sample leaves: to tap, which selects the model that knows them, and to show beside an answer."""
 
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 import streamlit as st
 
+from leafapp.errors import PhotoError
 from leafapp.model import library
+from leafapp.model.answer import Answer
 from leafapp.photos import samples
 from leafapp.photos.reading import read_photo
 from leafapp.photos.samples import Sample
 from leafapp.photos.sets import in_memory
 from leafapp.plots.pictures import as_uri
-from leafapp.ui import choosing, page, visitors
+from leafapp.service.plants import Photo, Plant
+from leafapp.ui import choosing, page
+from leafapp.ui.choosing import Choice
+
+
+def toggle(_: str) -> None:
+    st.session_state["samples_open"] = not st.session_state.get("samples_open")
 
 
 def show() -> None:
@@ -18,28 +29,49 @@ def show() -> None:
         return
     groups = [(page.say("samples.drawn"), samples.DRAWN)]
     if not st.session_state.get("samples_failed"):
-        groups.append((page.say("samples.real"), samples.real()))
+        groups.append((page.say("samples.real"), samples.offered()))
     tiles = [(title, [_tile(sample) for sample in group]) for title, group in groups]
     page.panel("samples", "samples", _pick, groups=tiles)
 
 
+def references(choice: Choice, answer: Answer, photos: Sequence[Photo]) -> dict[str, str]:
+    """By label, a real sample that is here already. None is fetched for an answer: that would tell its host."""
+    own, found = {photo.name for photo in photos}, {}
+    for candidate in answer.candidates if choice.shipped else ():
+        for sample in samples.of_class(choice.key, candidate.label):
+            if candidate.label not in found and sample.file not in own and sample.at_hand:
+                with suppress(PhotoError):
+                    found[candidate.label] = _thumbnail(sample, 240)
+    return found
+
+
 def _tile(sample: Sample) -> tuple[str, str, str]:
     name = library.load(library.shipped_file(sample.model)).info(sample.label).name(page.language())
-    return sample.file, name, _thumbnail(sample) if sample.at_hand else ""
+    with suppress(PhotoError):
+        return sample.file, name, _thumbnail(sample, 110) if sample.at_hand else ""
+    return sample.file, name, ""
 
 
 @cache
-def _thumbnail(sample: Sample) -> str:
-    return as_uri(read_photo(sample.read()), 110)
+def _thumbnail(sample: Sample, side: int) -> str:
+    return as_uri(read_photo(sample.read()), side)
 
 
 def _pick(file: str) -> None:
-    visitor = visitors.current()
-    visitor.problems.clear()
-    for sample in (*samples.DRAWN, *samples.real()):
+    page.tab().problems.clear()
+    plant = page.tab().part(Plant)
+    for sample in (*samples.DRAWN, *samples.offered()):
         if sample.file == file:
             st.session_state["samples_failed"] = True  # stays so if the next line fails, which leaves the drawn ones
-            visitor.shots = ()
-            visitor.inbox["photo"] = [in_memory(sample.file, sample.read())]
+            photo = in_memory(sample.file, sample.read())
             st.session_state.update(samples_open=False, samples_failed=False)
+            threading.Thread(target=_fetch_its_class, args=(sample,), daemon=True).start()
+            page.visitor().run(lambda photo=photo: plant.start(photo))  # type: ignore[misc]
             choosing.select(sample.model)
+
+
+def _fetch_its_class(sample: Sample) -> None:
+    """Another leaf of its kind, to show beside it."""
+    for other in samples.of_class(sample.model, sample.label):
+        with suppress(PhotoError):
+            other.read()

@@ -1,80 +1,97 @@
-"""Why this answer: every stage of every method, for the latest leaf."""
+"""Why this answer: what each method says, and the parts and stages of one of them for the latest leaf."""
 
-from dataclasses import asdict
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
 
 from leafapp.arrays import Array
-from leafapp.methods import PAPERS, Method
-from leafapp.model.analysis import Analysis
-from leafapp.model.identification import judge
+from leafapp.browser import card
+from leafapp.features import shape
+from leafapp.model.answer import Answer, percent
+from leafapp.model.identification import Identifier
 from leafapp.model.model import Model
-from leafapp.plots import compare, pictures, scores
-from leafapp.ui import engine, page, widgets
-from leafapp.ui.screens import answer_card
+from leafapp.plots import pictures
+from leafapp.segmentation.leaf import Leaf
+from leafapp.segmentation.scene import Scene
+from leafapp.service import plants
+from leafapp.service.identifying import identifier
+from leafapp.service.plants import Photo
+from leafapp.traits.portrait import portrait
+from leafapp.ui import page
 
-_BARS = 8
-
-
-def show(model: Model, method: Method, analyses: list[Analysis]) -> None:
-    analysis = analyses[-1]
-    _methods(model, method, analyses)
-    own: Method = "classic" if method in PAPERS else method
-    if found := analysis.found(own):
-        _stages("why.leaf", pictures.leaf_stages(found.mask, analysis.cutout(own)))
-        values = asdict(analysis.measurements(own))
-        rows = [
-            (page.say(f"measure.{name}"), f"{value:.3g}", page.say(f"unit.{name}")) for name, value in values.items()
-        ]
-        columns = [page.say(f"table.{name}") for name in ("measurement", "value", "meaning")]
-        page.panel("table", title=page.say("chart.measurements"), columns=columns, rows=rows)
-    if found and (features := analysis.features(method, model.settings)) is not None:
-        evidence = model.classifiers[method].evidence(features[None])
-        names = model.names(page.language())
-        best = int(evidence.scores[0].argmax())
-        widgets.chart(
-            compare.Comparison(model, [best], page.language(), compare.overlay(model, analysis, own)).energies()
-        )
-        if evidence.distances is not None:
-            distances = evidence.distances[0]
-            widgets.chart(scores.class_bars("distance", names, distances, distances.argsort(), ".2f"))
-        if evidence.outputs is not None:
-            outputs = evidence.outputs[0]
-            widgets.chart(scores.class_bars("network", names, outputs, np.argsort(-outputs)[:_BARS], ".0%"))
-    _stages("why.dewi2019", pictures.dewi_stages(analysis.photo, model.settings))
-    _stages("why.hidayat2018", pictures.hidayat_stages(analysis.photo, model.settings))
+_FIRST_CLASSES = 5
+_SMALLER_IS_BETTER = ("distance",)
+_SHOWN_AS = {"network": percent, "words": "{:+.3f}".format}
 
 
-def _methods(model: Model, method: Method, analyses: list[Analysis]) -> None:
-    usable = [each for each in model.classifiers if engine.method_for(model, each) == each]
-    answers = engine.run(lambda: [judge(model, each, analyses, "") for each in usable])
-    rows = []
-    for each, answer in zip(usable, answers, strict=True):
-        line = answer_card.in_a_line(model, answer)[page.language()]
-        if answer.verdict == "unsure":
-            line += ": " + " / ".join(model.info(one.label).name(page.language()) for one in answer.candidates)
-        record = model.manifest.methods[each]
-        diverged = f" ({page.say('results.diverged')})" if record.diverged else ""
-        rows.append((f"{each}: {record.figures.accuracy.rate:.0%}{diverged}", line))
-    evidence = model.manifest.methods[method].calibration.evidence
-    page.heading(
-        "why.methods",
-        "why.evidence" if evidence.of else "why.no_evidence",
-        method=method,
-        right=evidence.count,
-        of=evidence.of,
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    share: float  # of the way from this part's last class to its first
+
+
+def show(model: Model, given: str, photos: Sequence[Photo]) -> None:
+    """The method chosen here changes only what is shown here."""
+    language, visitor = page.language(), page.visitor()
+    ready = {name: identifier(model, name, lang=language) for name in model.classifiers if model.method(name).is_ready}
+    shots = visitor.run(lambda: [(photo.name, photo.scene) for photo in photos])
+    answers = visitor.run(lambda: {name: plants.answer(each, shots) for name, each in ready.items()})
+    _methods(model, given, answers)
+    name = st.selectbox(
+        page.say("why.look_into"), list(ready), list(ready).index(given), key=f"why-{given}", filter_mode=None
     )
-    columns = [page.say(f"table.{name}") for name in ("method_accuracy", "answer")]
+    chosen, answer = ready[name], answers[name]
+    if answer.fault or not (leaf := _latest_leaf(chosen, answer, shots)):
+        page.notice(page.say("verdict.no_leaf"))
+        return
+    parts, stages, traits = visitor.run(
+        lambda: (chosen.parts(leaf), pictures.stages(chosen.method, leaf, model.settings), portrait(leaf.cutout).traits)
+    )
+    if parts:
+        _parts(model, answer, parts)
+    shown = [(pictures.as_uri(picture, 300), page.say(f"picture.{stage}")) for stage, picture in stages.items()]
+    page.panel("pictures", title=page.say("why.stages", method=name), pictures=shown, wide=True)
+    rows = [
+        (page.say(f"measure.{trait}"), f"{value:.3g}" if math.isfinite(value) else "", page.say(f"unit.{trait}"))
+        for trait, value in traits.items()
+        if trait in shape.NAMES
+    ]
+    columns = [page.say(f"table.{column}") for column in ("measurement", "value", "meaning")]
+    page.panel("table", title=page.say("why.leaf"), columns=columns, rows=rows)
+
+
+def _latest_leaf(chosen: Identifier, answer: Answer, shots: list[tuple[str, Scene]]) -> Leaf | None:
+    unused = {each.place for each in answer.unused}
+    leaves = [scene.main(chosen.method.finder) for place, (_, scene) in enumerate(shots) if place not in unused]
+    return next((leaf for leaf in reversed(leaves) if leaf), None)
+
+
+def _methods(model: Model, given: str, answers: dict[str, Answer]) -> None:
+    records = model.manifest.methods
+    rows = []
+    for name, answer in answers.items():
+        diverged = f" ({page.say('results.diverged')})" if records[name].diverged else ""
+        rows.append((f"{name}: {records[name].metrics.accuracy.rate:.0%}{diverged}", card.line(answer)))
+    right = records[given].metrics.identified_right
+    hint = "why.evidence" if right.of else "why.no_evidence"
+    page.heading("why.methods", hint, method=given, right=right.count, of=right.of)
+    columns = [page.say(f"table.{column}") for column in ("method_accuracy", "answer")]
     page.panel("table", title=page.say("why.methods"), columns=columns, rows=rows)
-    st.session_state["method"] = method
-    st.selectbox(page.say("why.answer_with"), usable, key="method", on_change=_switch_method, filter_mode=None)
 
 
-def _switch_method() -> None:
-    st.query_params["method"] = st.session_state["method"]
+def _parts(model: Model, answer: Answer, parts: dict[str, Array]) -> None:
+    """A column for each part. The answer's candidates come first, then each part's favourites."""
+    scores = {name: -values if name in _SMALLER_IS_BETTER else values for name, values in parts.items()}
+    by_rank = np.array([np.argsort(-values, kind="stable") for values in scores.values()]).T.ravel().tolist()
+    order = list(dict.fromkeys([*(model.labels.index(each.label) for each in answer.candidates), *by_rank]))
 
+    def cell(name: str, index: int) -> Cell:
+        share = (scores[name][index] - scores[name].min()) / max(float(np.ptp(scores[name])), 1e-9)
+        return Cell(_SHOWN_AS.get(name, "{:.2f}".format)(float(parts[name][index])), round(float(share), 2))
 
-def _stages(title: str, stages: dict[str, Array]) -> None:
-    shown = [(pictures.as_uri(picture, 300), page.say(f"picture.{name}")) for name, picture in stages.items()]
-    page.panel("pictures", title=page.say(title), pictures=shown, wide=True)
+    rows = [(model.manifest.classes[index], [cell(name, index) for name in parts]) for index in order]
+    first = _FIRST_CLASSES if len(rows) > _FIRST_CLASSES + 1 else len(rows)
+    page.panel("why_parts", names=list(parts), first=rows[:first], rest=rows[first:])

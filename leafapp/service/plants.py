@@ -1,0 +1,97 @@
+"""The plant that a browser tab is identifying: its photos, kept small and without metadata, and their answer."""
+
+import re
+import threading
+from dataclasses import dataclass, field
+
+from cachetools import TTLCache
+
+from leafapp import limits
+from leafapp.digests import digest
+from leafapp.errors import PhotoError, PhotoSetError
+from leafapp.model.answer import Answer
+from leafapp.model.identification import Identifier
+from leafapp.photos.sets import PhotoFile
+from leafapp.pixels import encode
+from leafapp.segmentation.scene import Scene
+from leafapp.service import visitors
+from leafapp.service.batches import guarded
+
+_SMALL_BYTES = 400_000
+_METADATA = re.compile(rb"Exif|xmpmeta|Photoshop 3")
+_lock = threading.Lock()
+_scenes: TTLCache[str, Scene] = TTLCache(12, 600)  # about 6 MB each; any can be made again from its photo
+
+
+@dataclass(frozen=True)
+class Photo:
+    name: str
+    digest: str
+    data: bytes = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, file: PhotoFile) -> "Photo":
+        """Anything but a small, bare JPEG is kept as the pixels that were read from it. Raises PhotoError."""
+        data = file.read()
+        scene = guarded(Scene, data)
+        if isinstance(scene, PhotoError):
+            raise scene
+        if len(data) > _SMALL_BYTES or not data.startswith(b"\xff\xd8") or _METADATA.search(data):
+            data = encode(scene.photo, "PNG")
+        else:
+            with _lock:
+                _scenes.setdefault(scene.digest, scene)
+        return cls(file.name, digest(data), data)
+
+    @property
+    def scene(self) -> Scene:
+        """With whatever stages have run on it lately."""
+        with _lock:
+            scene = _scenes.get(self.digest)
+        if scene is None:
+            scene = Scene(self.data)
+            with _lock:
+                _scenes[self.digest] = scene
+        return scene
+
+
+@dataclass
+class Plant:
+    photos: tuple[Photo, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return sum(len(photo.data) for photo in self.photos)
+
+    def start(self, file: PhotoFile) -> None:
+        self.photos = ()  # an earlier answer must not stand beside a photo that failed
+        self.add(file)
+
+    def add(self, file: PhotoFile) -> None:
+        photo = Photo.of(file)
+        visitors.check_plant_room(len(photo.data))
+        with _lock:
+            if len(self.photos) >= limits.SAME_PLANT_PHOTOS:
+                raise PhotoSetError("error.same_plant", limit=limits.SAME_PLANT_PHOTOS)
+            self.photos += (photo,)
+
+    def remove(self, photo: Photo) -> None:
+        self.photos = tuple(each for each in self.photos if each is not photo)
+
+
+def answer(chosen: Identifier, shots: list[tuple[str, Scene]]) -> Answer:
+    """Whatever goes wrong with the photos becomes the verdict `error`."""
+    given = guarded(chosen.answer, shots)
+    return chosen.answer([(name, given) for name, _ in shots]) if isinstance(given, PhotoError) else given
+
+
+def read_and_answer(chosen: Identifier, file: PhotoFile) -> tuple[Answer, Scene | None]:
+    scene = guarded(lambda: Scene(file.read()))
+    if isinstance(scene, PhotoError):
+        return chosen.answer([(file.name, scene)]), None
+    return answer(chosen, [(file.name, scene)]), scene
+
+
+def expire() -> None:
+    with _lock:
+        _scenes.expire()

@@ -1,0 +1,44 @@
+"""What progress bars ask for each second. Answering runs no page script, so open bars cost next to nothing."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from leafapp.messages import say
+from leafapp.service import hosting
+from leafapp.service.jobs import Job
+from leafapp.web import exchange
+
+DOWNLOADS = {download.network.name: download for download in (hosting.BACKBONE, hosting.WORDS)}
+
+
+def of_jobs(jobs: list[Job], language: str) -> dict[str, object]:
+    job = next((job for job in list(jobs) if not job.finished), None)
+    if job is None:
+        return {"finished": True, "share": 1, "text": ""}
+    count = f" {job.done} / {job.total}" if job.total else ""
+    return {
+        "finished": False,
+        "share": job.done / max(1, job.total),
+        "text": say(f"stage.{job.stage}", language) + count,
+    }
+
+
+def of_download(download: hosting.Download, language: str) -> dict[str, object]:
+    text = say(f"app.downloading_{download.network.name}", language, size=download.network.megabytes)
+    return {"finished": not download.running, "share": download.share, "text": text}
+
+
+@exchange.telling
+async def jobs(request: Request) -> Response:
+    unfinished = exchange.visitor_of(request).jobs(request.path_params["kind"])
+    return exchange.reply(of_jobs(unfinished, exchange.language_of(request)))
+
+
+@exchange.telling
+async def download(request: Request) -> Response:
+    found = DOWNLOADS.get(request.path_params["name"])
+    return exchange.reply(of_download(found, exchange.language_of(request))) if found else Response(status_code=404)
+
+
+ROUTES = [Route("/api/progress/jobs/{kind}", jobs), Route("/api/progress/downloads/{name}", download)]
