@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from leafapp.errors import LeafappError
+    from leafapp.service.comparing import compare, markers
     from leafapp.service.evaluating import evaluate, sweep
     from leafapp.service.identifying import identify, load_model
     from leafapp.service.measuring import measure
@@ -12,7 +13,19 @@ if TYPE_CHECKING:
     from leafapp.service.training import train
     from leafapp.settings import PaperSettings
 
-__all__ = ["LeafappError", "PaperSettings", "evaluate", "identify", "load_model", "measure", "serve", "sweep", "train"]
+__all__ = [
+    "LeafappError",
+    "PaperSettings",
+    "compare",
+    "evaluate",
+    "identify",
+    "load_model",
+    "markers",
+    "measure",
+    "serve",
+    "sweep",
+    "train",
+]
 __version__ = "0.2.0"
 
 # Imported on first use, so that `leafapp --help` loads no heavy library.
@@ -20,6 +33,8 @@ _HOMES = {
     "identify": "service.identifying",
     "load_model": "service.identifying",
     "measure": "service.measuring",
+    "compare": "service.comparing",
+    "markers": "service.comparing",
     "serve": "service.serving",
     "train": "service.training",
     "evaluate": "service.evaluating",

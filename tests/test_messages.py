@@ -5,11 +5,10 @@ from typing import get_args
 
 import pytest
 
-from leafapp.features import shape
 from leafapp.messages import LANGUAGES, catalogue
-from leafapp.model.atlas import TRAITS
 from leafapp.model.identification import Verdict
 from leafapp.settings import PaperSettings
+from leafapp.traits import shape
 from tests.helpers import ROOT
 
 
@@ -33,7 +32,7 @@ def test_every_message_that_the_code_names_exists():
     }
     named = {key for key in named if not key.endswith((".csv", ".html", ".safetensors"))}
     named |= {f"{section}.{name}" for section in ("measure", "unit") for name in shape.NAMES}
-    named |= {f"trait.{name}" for name in TRAITS} | {f"verdict.{name}" for name in get_args(Verdict)}
+    named |= {f"trait.{name}" for name in shape.NAMES} | {f"verdict.{name}" for name in get_args(Verdict)}
     named |= {f"settings.{field.name}" for field in fields(PaperSettings)}
     assert len(named) > 150
     assert named <= set(catalogue("en"))

@@ -34,6 +34,8 @@ def main(version: Annotated[bool, Option("--version", callback=_version, is_eage
 app.command()(serving.serve)
 app.command()(identifying.identify)
 app.command()(measuring.measure)
+app.command()(measuring.compare)
+app.command()(measuring.markers)
 app.command()(studying.train)
 app.command()(studying.evaluate)
 app.command()(studying.sweep)

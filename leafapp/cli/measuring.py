@@ -1,27 +1,139 @@
-"""The command `measure`."""
+"""The commands `measure`, `compare` and `markers`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
 import leafapp
-from leafapp.cli.options import Form, Jobs, Overwrite, Paths
+from leafapp.cli.options import Form, Jobs, Overwrite, Paths, Seed, Source
 from leafapp.cli.terminal import reporting
+from leafapp.messages import say
+
+if TYPE_CHECKING:
+    from leafapp.service.measuring import Measured
+
+Labels = Annotated[Path | None, Option(help="A CSV or Excel sheet of each photo's variety and plant.")]
+Layout = Annotated[str | None, Option(help="What each level of folders is, such as variety/plant.")]
+Encoding = Annotated[str | None, Option(help="The code page of a zip's names, or of a CSV sheet.")]
+Language = Annotated[str, Option(help="The language of what is written: en or id.")]
+Every = Annotated[bool, Option("--all", help="Measure every leaf of a photo, not only the main one.")]
+Finder = Annotated[Literal["hybrid", "classic"], Option(help="classic needs no download, but a plain background.")]
+Paper = Annotated[
+    Literal["a4", "letter"] | None,
+    Option(help="The photo shows a whole sheet of this paper.", case_sensitive=False, rich_help_panel="Scale"),
+]
+Dpi = Annotated[float | None, Option(help="The dots per inch of a scan.", rich_help_panel="Scale")]
+PxPerCm = Annotated[float | None, Option(help="Pixels of the photo in one centimetre.", rich_help_panel="Scale")]
 
 
 def measure(
     paths: Paths,
-    masks: Annotated[Path | None, Option(help="Write each leaf's mask to this folder.")] = None,
-    method: Annotated[Literal["hybrid", "classic"], Option(help="Whose leaf finder to use.")] = "hybrid",
+    every: Every = False,
+    paper: Paper = None,
+    dpi: Dpi = None,
+    px_per_cm: PxPerCm = None,
+    features: Annotated[str, Option(help="Add columns: any of wavelet,shape,embedding.", metavar="LIST")] = "",
+    overlays: Annotated[Path | None, Option(help="Write each photo, with its leaves numbered, to this folder.")] = None,
+    masks: Annotated[Path | None, Option(help="Write each photo's mask to this folder.")] = None,
+    outlines: Annotated[Path | None, Option(help="Write every leaf's outline to this CSV file.")] = None,
+    labels: Labels = None,
+    layout: Layout = None,
+    encoding: Encoding = None,
+    method: Finder = "hybrid",
     form: Form = "text",
     overwrite: Overwrite = False,
     jobs: Jobs = None,
 ) -> None:
-    """Measure the shape of the leaf in each photo."""
+    """Measure leaves: in centimetres with a scale. Printed markers and a scan's dpi are found without an option."""
     from leafapp.cli import printing
 
+    if features and form == "text":
+        form = "csv"  # hundreds of numbers make no line of text
     with reporting(streaming=True) as progress:
-        results = leafapp.measure(paths, masks=masks, method=method, overwrite=overwrite, jobs=jobs, progress=progress)
-        raise typer.Exit(printing.stream(results, form, printing.measured))
+        results = leafapp.measure(
+            paths,
+            all=every,
+            paper=paper,
+            dpi=dpi,
+            px_per_cm=px_per_cm,
+            features=features,
+            masks=masks,
+            overlays=overlays,
+            outlines=outlines,
+            labels=labels,
+            layout=layout,
+            encoding=encoding,
+            method=method,
+            overwrite=overwrite,
+            jobs=jobs,
+            progress=progress,
+        )
+        raise typer.Exit(printing.stream(results, form, lambda result: _text(result, numbered=every)))
+
+
+def compare(
+    source: Source,
+    output: Annotated[Path, Option(help="The folder for the report, its tables and its figures.")],
+    every: Every = False,
+    paper: Paper = None,
+    dpi: Dpi = None,
+    px_per_cm: PxPerCm = None,
+    labels: Labels = None,
+    layout: Layout = None,
+    encoding: Encoding = None,
+    method: Finder = "hybrid",
+    lang: Language = "en",
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+) -> None:
+    """Test which traits differ between 2 to 30 varieties, and write a report fit for a paper. It trains nothing."""
+    with reporting() as progress:
+        result = leafapp.compare(
+            source,
+            output,
+            all=every,
+            paper=paper,
+            dpi=dpi,
+            px_per_cm=px_per_cm,
+            labels=labels,
+            layout=layout,
+            encoding=encoding,
+            method=method,
+            lang=lang,
+            seed=seed,
+            overwrite=overwrite,
+            jobs=jobs,
+            progress=progress,
+        )
+        report = result.report
+        lines = [report.headline, *(f"  {each}" for each in report.differences), *report.warnings]
+        print(*lines, say("comparison.written", lang, path=output / "report.html"), sep="\n")
+        raise typer.Exit(result.unreadable)
+
+
+def markers(
+    output: Annotated[Path, Option(help="The PDF file to write.")] = Path("leafapp-markers.pdf"),
+    paper: Annotated[Literal["a4", "letter"], Option(help="The printer's paper.", case_sensitive=False)] = "a4",
+    lang: Language = "en",
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a sheet to print and lay leaves on. Its markers give every photo a scale."""
+    with reporting():
+        leafapp.markers(output, paper=paper, lang=lang, overwrite=overwrite)
+        print(say("markers.written", lang, path=output))
+
+
+def _text(result: "Measured", numbered: bool) -> str:
+    if result.measurements is None:
+        return f"{result.file}: {result.error or say('verdict.no_leaf')}"
+    name = f"{result.file} #{result.leaf}" if numbered else result.file
+    values = ", ".join(f"{trait} {value:.4g}" for trait, value in result.traits.items() if value is not None)
+    lines = [f"{name}: {values}"]
+    if result.shape:
+        lines.append(say("measuring.terms", shape=result.shape, tip=result.tip_shape, base=result.base_shape))
+    if result.scale:
+        lines.append(say("measuring.scale_from", source=say(f"scale.{result.scale}")))
+    return "\n  ".join([*lines, *(f"{flag}: {say(f'flag.{flag}')}" for flag in result.flags)])

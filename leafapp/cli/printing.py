@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from typing import TypeVar
 
 from leafapp.messages import say
@@ -22,7 +21,7 @@ def stream(results: Iterable[Result], form: str, as_text: Callable[[Result], str
             row = result.row()
             print(csv_line(row) * (index == 0) + csv_line(row.values()), end="", flush=True)
         elif form == "jsonl":
-            print(json.dumps(result.to_dict() if isinstance(result, Answer) else result.row()), flush=True)
+            print(json.dumps(result.to_dict()), flush=True)
         else:
             print(as_text(result), flush=True)
     return failed
@@ -42,9 +41,3 @@ def answer(result: Answer) -> str:
     if result.words in ("off", "unavailable"):
         lines.append(say(f"answer.words_{result.words}", language))
     return "\n  ".join(filter(None, lines))
-
-
-def measured(result: Measured) -> str:
-    if result.measurements is None:
-        return f"{result.file}: {result.error or say('verdict.no_leaf')}"
-    return f"{result.file}: " + ", ".join(f"{name} {value:.3g}" for name, value in asdict(result.measurements).items())

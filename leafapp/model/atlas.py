@@ -1,17 +1,14 @@
-"""What a model keeps of its leaves for comparing classes by eye, and the traits that tell classes apart."""
+"""What a model keeps of its leaves for comparing classes by eye."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.features import shape
 
 OUTLINE_POINTS = 256
 MAP_AXES = 24
-TRAITS = (*shape.NAMES, "fine_texture", "coarse_texture")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +25,12 @@ class Atlas:
     outlines: Array  # (classes, OUTLINE_POINTS, 3): x, y and the spread across the margin
     typical: Array  # (classes, OUTLINE_POINTS, 2): the outline of each class's most typical leaf
 
+    @property
+    def every_trait(self) -> dict[str, Array]:
+        """With the texture of the blade, from the finer and the coarser half of the wavelet levels."""
+        texture = np.log(self.energies[..., 0].reshape(len(self.classes), 2, -1).mean(axis=2) + 1e-6)
+        return self.traits | {"fine_texture": texture[:, 0], "coarse_texture": texture[:, 1]}
+
     def by_typicality(self, index: int) -> Array:
         """The leaves of a class, those nearest to its mean first."""
         members = np.flatnonzero(self.classes == index)
@@ -40,27 +43,3 @@ def plant_codes(classes: Array, plants: Sequence[str]) -> Array:
     codes: dict[tuple[int, str], int] = {}
     pairs = zip(classes.tolist(), plants, strict=True)
     return np.array([codes.setdefault(pair, len(codes)) if pair[1] else -1 for pair in pairs], np.int32)
-
-
-@dataclass(frozen=True)
-class Difference:
-    trait: str
-    more: int  # the class with more of the trait
-    less: int
-    effect: float  # Cohen's d: the gap between the means in standard deviations
-
-
-def differences(atlas: Atlas, chosen: Sequence[int]) -> list[Difference]:
-    """Every trait of every pair of the chosen classes, the largest effect first."""
-    texture = np.log(atlas.energies[..., 0].reshape(len(atlas.classes), 2, -1).mean(axis=2) + 1e-6)
-    traits = np.column_stack([*(atlas.traits[name] for name in shape.NAMES), texture])
-    found = []
-    for pair in combinations(chosen, 2):
-        first, second = (traits[atlas.classes == index] for index in pair)
-        squares = first.var(axis=0) * len(first) + second.var(axis=0) * len(second)
-        spread = np.sqrt(squares / max(1, len(first) + len(second) - 2))
-        spread = np.maximum(spread, 0.01 * np.abs(traits).mean(axis=0) + 1e-9)  # no trait is measured better than that
-        for trait, effect in zip(TRAITS, (first.mean(axis=0) - second.mean(axis=0)) / spread, strict=True):
-            more, less = pair if effect > 0 else pair[::-1]
-            found.append(Difference(trait, more, less, abs(float(effect))))
-    return sorted(found, key=lambda difference: -difference.effect)

@@ -1,185 +1,195 @@
-"""Charts that set classes side by side, with one leaf laid over them if wanted."""
+"""The figures of a comparison. Each names its axes and its n, and can be read in grey."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
-import plotly.graph_objects as go
-from plotly.subplots import make_subplots
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.cluster import hierarchy
 
 from leafapp.arrays import Array
-from leafapp.features import outline, shape, wavelet
+from leafapp.features.outline import normals
 from leafapp.messages import say
-from leafapp.methods import Method
-from leafapp.model.analysis import Analysis
-from leafapp.model.atlas import OUTLINE_POINTS
-from leafapp.model.model import Model
-from leafapp.plots import style
-from leafapp.plots.style import THIS_LEAF, Chart
-from leafapp.tables import Row
+from leafapp.plots import drawing
+from leafapp.plots.drawing import INK, WIDTH, Drawing, panel, short
+from leafapp.plots.style import THIS_LEAF
+from leafapp.traits.comparison import Findings
+from leafapp.traits.curves import closed
+from leafapp.traits.portrait import Portrait
+from leafapp.traits.statistics import RESAMPLES, TraitTest
 
-_STAR = {"color": THIS_LEAF, "symbol": "star", "size": 15, "line": {"color": "white", "width": 1}}
-
-
-@dataclass(frozen=True)
-class Overlay:
-    """One leaf in the terms of a model's atlas."""
-
-    outline: Array
-    measurements: Array
-    energies: Array
-    place: Array | None  # only when the leaf was read by the method that the map is drawn from
+_OVERLAID = 6  # more outlines on one another cannot be told apart
+STAR = {"marker": "*", "markersize": 11, "color": THIS_LEAF, "markeredgecolor": INK, "linestyle": "none"}
 
 
-def overlay(model: Model, analysis: Analysis, method: Method) -> Overlay | None:
-    if (features := analysis.features(method, model.settings)) is None:
-        return None
-    place = None
-    if method == model.best_method:
-        place = model.classifiers[method].space.place(features[None])[0] @ model.atlas.basis
-    portrait = outline.portrait(analysis.cutout(method).mask, OUTLINE_POINTS)
-    return Overlay(portrait, np.array(astuple(analysis.measurements(method))), wavelet.energies_in(features), place)
+def trait_label(trait: str, language: str) -> str:
+    return f"{say(f'measure.{trait}', language)} ({say(f'unit.{trait}', language)})"
+
+
+def p_text(p: float | None) -> str:
+    return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 @dataclass(frozen=True)
-class Comparison:
-    model: Model
-    chosen: Sequence[int]
+class Figures:
+    """Call its methods within `drawing.styled()`. `leaf` is laid over the varieties, and counts in nothing."""
+
+    findings: Findings
     language: str
-    leaf: Overlay | None = None
+    leaf: Portrait | None = None
 
-    @property
-    def _leaf_name(self) -> str:
-        return say("chart.this_leaf", self.language)
+    def _say(self, key: str, **values: object) -> str:
+        return say(key, self.language, **values)
 
-    def _named(self, index: int) -> dict[str, object]:
-        return {"name": style.text(self.model.names(self.language)[index]), "legendgroup": str(index)}
+    def _finish(self, name: str, figure: Figure, **values: object) -> Drawing:
+        hint = self._say(f"chart.{name}_hint", unit=self._say(f"comparison.unit_{self.findings.units}"), **values)
+        return drawing.finish(name, self._say(f"chart.{name}"), hint, figure)
 
-    def outlines(self) -> Chart:
-        figure, rows = go.Figure(), list[Row]()
+    def _names(self, letters: int = 24) -> list[str]:
+        pairs = zip(self.findings.varieties, self.findings.counts, strict=True)
+        return [f"{short(name, letters)} (n = {count})" for name, count in pairs]
 
-        def trace(points: Array, **look: object) -> None:
-            figure.add_scatter(x=points.real.round(4), y=points.imag.round(4), mode="lines", hoverinfo="skip", **look)
-
-        reference = self.model.atlas.outlines[self.chosen[0], :, :2] @ [1, 1j]
-        for index in self.chosen:
-            stored = self.model.atlas.outlines[index]
-            mean, spread = outline.align(stored[:, :2] @ [1, 1j], reference, stored[:, 2])
-            reach = outline.normals(mean) * spread
-            band = np.concatenate([_closed(mean + reach), _closed(mean - reach)[::-1]])
-            trace(
-                band,
-                fill="toself",
-                fillcolor=style.colour(index, 0.16),
-                line_width=0,
-                showlegend=False,
-                **self._named(index),
-            )
-            trace(_closed(mean), line=style.line(index), **self._named(index))
-            label = self.model.labels[index]
-            rows += [
-                {"class": label, "x": p.real, "y": p.imag, "sd": float(s)} for p, s in zip(mean, spread, strict=True)
-            ]
-        if self.leaf:
-            (points,) = outline.align(self.leaf.outline, reference)
-            trace(_closed(points), name=self._leaf_name, line={"color": THIS_LEAF, "dash": "dot"})
-            rows += [{"class": self._leaf_name, "x": point.real, "y": point.imag} for point in points]
-        figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
-        return style.finish("outlines", figure, rows, 460)
-
-    def measurements(self) -> Chart:
-        atlas = self.model.atlas
-        titles = [say(f"measure.{name}", self.language) for name in shape.NAMES]
-        figure = make_subplots(
-            len(titles) // 2, 2, subplot_titles=titles, vertical_spacing=0.07, horizontal_spacing=0.16
-        )
-        for column in range(len(titles)):
-            cell = {"row": column // 2 + 1, "col": column % 2 + 1}
-            for position, index in enumerate(self.chosen):
-                values = atlas.measurements[atlas.classes == index, column]
-                look = {"marker": style.marker(index) | {"size": 3}, "showlegend": column == 0, **self._named(index)}
-                figure.add_box(y=values, x0=position, boxpoints="all", pointpos=0, hoverinfo="y", **look, **cell)
-            if self.leaf:
-                figure.add_scatter(
-                    x=[-0.6, len(self.chosen) - 0.4],
-                    y=[self.leaf.measurements[column]] * 2,
-                    mode="lines",
-                    line={"color": THIS_LEAF, "dash": "dot"},
-                    name=self._leaf_name,
-                    showlegend=column == 0,
-                    **cell,
-                )
-        figure.update_xaxes(visible=False)
-        leaves = [
-            (self.model.labels[i], values) for i in self.chosen for values in atlas.measurements[atlas.classes == i]
+    def trait(self, test: TraitTest) -> Drawing:
+        names = [
+            f"{short(name, 22)}\nn = {group.n}"
+            for name, group in zip(self.findings.varieties, test.groups, strict=True)
         ]
-        leaves += [(self._leaf_name, self.leaf.measurements)] if self.leaf else []
-        rows: list[Row] = [{"class": name, **dict(zip(shape.NAMES, row.tolist(), strict=True))} for name, row in leaves]
-        return style.finish("measurements", figure, rows, 860)
-
-    def energies(self) -> Chart:
-        atlas = self.model.atlas
-        titles = [say(f"band.{direction}", self.language) for direction in wavelet.DIRECTIONS]
-        figure = make_subplots(2, 3, shared_xaxes=True, shared_yaxes=True, subplot_titles=titles, vertical_spacing=0.05)
-        series = [
-            (self.model.labels[i], atlas.energies[atlas.classes == i], {"line": style.line(i), **self._named(i)})
-            for i in self.chosen
-        ]
-        if self.leaf:
-            look = {
-                "line": {"color": THIS_LEAF, "dash": "dot"},
-                "marker": _STAR | {"size": 10},
-                "name": self._leaf_name,
-            }
-            series.append((self._leaf_name, self.leaf.energies[None], dict[str, object](look)))
-        rows = list[Row]()
-        levels = list(range(1, wavelet.LEAF_LEVELS + 1))
-        for name, energies, trace in series:
-            for direction, norm in np.ndindex(3, 2):
-                mean, spread = energies[:, :, direction, norm].mean(axis=0), energies[:, :, direction, norm].std(axis=0)
-                bars = {"array": spread, "thickness": 1, "width": 2, "visible": len(energies) > 1}
-                first = direction + norm == 0
-                figure.add_scatter(
-                    x=levels, y=mean, error_y=bars, showlegend=first, row=norm + 1, col=direction + 1, **trace
-                )
-                band = {"class": name, "direction": wavelet.DIRECTIONS[direction], "norm": f"L{norm + 1}"}
-                rows += [{**band, "level": n, "mean": float(mean[n - 1]), "sd": float(spread[n - 1])} for n in levels]
-        figure.update_xaxes(dtick=1).update_xaxes(title=say("chart.level", self.language), row=2, col=2)
-        figure.update_yaxes(title="L1", row=1, col=1).update_yaxes(title="L2", row=2, col=1)
-        return style.finish("energies", figure, rows, 480)
-
-    def leaf_map(self) -> Chart:
-        """The plane in which the chosen classes' means lie furthest apart; for two, its second axis is their spread."""
-        atlas = self.model.atlas
-        groups = [atlas.places[atlas.classes == index] for index in self.chosen]
-        means = np.array([group.mean(axis=0) for group in groups])
-        centre = means.mean(axis=0)
-        within = np.vstack([0.1 * (group - group.mean(axis=0)) / np.sqrt(len(group)) for group in groups])
-        plane = np.linalg.svd(np.vstack([means - centre, within]), full_matrices=False)[2][:2].T
-        prototypes = self.model.classifiers[self.model.best_method].prototypes
-        figure, rows = go.Figure(), list[Row]()
-
-        def points(label: str, kind: str, places: Array, **look: object) -> None:
-            x, y = ((places - centre) @ plane).T.tolist()
-            figure.add_scatter(x=x, y=y, mode="markers", hoverinfo="name", **look)
-            rows.extend({"class": label, "kind": kind, "x": a, "y": b} for a, b in zip(x, y, strict=True))
-
-        for index, group in zip(self.chosen, groups, strict=True):
-            points(
-                self.model.labels[index], "leaf", group, marker=style.marker(index), opacity=0.7, **self._named(index)
+        left, height = drawing.room(names), 0.34 * len(names)
+        right = 0.12 + 0.075 * max(len(group.letters) for group in test.groups)
+        figure = Figure((WIDTH, height + 0.72))
+        axes = panel(figure, left, 0.44, WIDTH - left - min(right, 0.8), height)
+        rng = np.random.default_rng(self.findings.seed)
+        for place, group in enumerate(test.groups):
+            rows = place + rng.uniform(-0.27, 0.27, group.n)
+            axes.plot(group.values, rows, **drawing.marker(place), markersize=3.2, markeredgewidth=0.4, alpha=0.65)
+            axes.text(1.02, place, group.letters, transform=axes.get_yaxis_transform(), va="center")
+            if group.mean is not None:
+                axes.plot(group.mean + np.array([-1, 1]) * (group.sd or 0), [place] * 2, color=INK, linewidth=1.1)
+                axes.plot([group.mean] * 2, [place - 0.3, place + 0.3], color=INK, linewidth=1.6)
+        if self.leaf and np.isfinite(own := self.leaf.traits.get(test.trait, np.nan)):
+            axes.axvline(own, color=THIS_LEAF, linestyle="dotted", linewidth=1.6)
+        axes.set_yticks(range(len(names)), names, linespacing=1.15)
+        axes.set_ylim(len(names) - 0.5, -0.5)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.ticklabel_format(axis="x", useOffset=False)
+        figure.text(0.5, 0.06 / (height + 0.72), trait_label(test.trait, self.language), ha="center")
+        result = self._say("comparison.untested")
+        if test.f is not None:
+            p = p_text(test.p_adjusted)
+            result = self._say(
+                "comparison.result",
+                between=test.df_between,
+                within=test.df_within,
+                f=f"{test.f:.1f}",
+                p=p if p[0] == "<" else f"= {p}",
             )
-        for index, group in zip(self.chosen, groups, strict=True):
-            big = {"color": style.colour(index), "symbol": "x", "size": 17, "line": {"color": "black", "width": 1.5}}
-            place = np.asarray(prototypes)[[index]] @ atlas.basis
-            place *= (group @ place[0]).mean() / (
-                np.square(place).sum() + 1e-9
-            )  # a direction: draw it as far out as its leaves
-            points(self.model.labels[index], "prototype", place, marker=big, showlegend=False, **self._named(index))
-        if self.leaf and self.leaf.place is not None:
-            points(self._leaf_name, "leaf", self.leaf.place[None], marker=_STAR, name=self._leaf_name)
-        figure.update_xaxes(showticklabels=False).update_yaxes(showticklabels=False)
-        return style.finish("map", figure, rows, 440)
+        figure.text(0.5, 1 - 0.17 / (height + 0.72), result, ha="center")
+        return drawing.finish(f"trait-{test.trait}", self._say(f"measure.{test.trait}"), "", figure)
+
+    def outlines(self) -> Drawing | None:
+        """Tip on tip. The bands have a figure of their own, so they hide no line."""
+        means = self.findings.outlines
+        if not 0 < len(means) <= _OVERLAID:
+            return None
+        names = [self._names()[place] for place in means] + ([self._say("chart.this_leaf")] if self.leaf else [])
+        below = drawing.key_height(names) + 0.42
+        figure = Figure((WIDTH, below + 2.75))
+        axes = panel(figure, 0.55, below, WIDTH - 0.65, 2.65)
+        for place, (mean, _) in means.items():
+            _trace(axes, mean, **drawing.line(place))
+        if self.leaf:
+            _trace(axes, self.leaf.outline, color=THIS_LEAF, linewidth=0.8)
+        axes.set_aspect("equal", "datalim")
+        axes.set(xlabel=self._say("chart.across"), ylabel=self._say("chart.along"))
+        drawing.key(figure, axes, names)
+        return self._finish("outlines", figure)
+
+    def spreads(self) -> Drawing | None:
+        means = self.findings.outlines
+        if not means:
+            return None
+        columns = 2 if len(means) <= 4 else 3
+        rows, cell = -(-len(means) // columns), WIDTH / columns
+        figure = Figure((WIDTH, rows * (cell + 0.2) + 0.2))
+        reach = max(0.62, *(float(np.abs(mean.real).max() + spread.max()) for mean, spread in means.values()))
+        for at, (place, (mean, spread)) in enumerate(means.items()):
+            bottom = 0.2 + (rows - 1 - at // columns) * (cell + 0.2)
+            axes = panel(figure, at % columns * cell + 0.05, bottom, cell - 0.1, cell - 0.1)
+            inner, outer = (closed(mean + sign * normals(mean) * spread) for sign in (1, -1))
+            band = np.concatenate([outer, inner[::-1]])
+            axes.fill(band.real, band.imag, color=drawing.colour(place), alpha=0.3, linewidth=0)
+            _trace(axes, mean, color=INK, linewidth=0.9)
+            axes.set(xlim=(-reach, reach), ylim=(0.5 - reach, 0.5 + reach), aspect="equal")
+            name = short(self.findings.varieties[place], int(cell / 0.068))
+            axes.set_title(f"{name}\nn = {self.findings.counts[place]}", pad=0)
+            axes.set_axis_off()
+        return self._finish("spreads", figure)
+
+    def tree(self) -> Drawing | None:
+        tree = self.findings.tree
+        if tree is None:
+            return None
+        names = self._names(20)
+        left, height = drawing.room(names), 0.22 * len(names) + 0.15
+        figure = Figure((WIDTH, height + 0.5))
+        axes = panel(figure, left, 0.44, WIDTH - left - 0.15, height)
+        order = hierarchy.leaves_list(tree.linkage)
+        nodes = [(0.0, float(row)) for row in np.argsort(order)]
+        for join, (one, other, distance, _) in enumerate(tree.linkage):
+            (x0, y0), (x1, y1) = nodes[int(one)], nodes[int(other)]
+            axes.plot([x0, distance, distance, x1], [y0, y0, y1, y1], color=INK, linewidth=1)
+            nodes.append((distance, (y0 + y1) / 2))
+            if tree.support is not None and join < len(tree.linkage) - 1:
+                axes.annotate(
+                    f"{100 * tree.support[join]:.0f}", nodes[-1], (1.5, 1.5), textcoords="offset points", size=6.5
+                )
+        axes.set_yticks(range(len(names)), [names[index] for index in order])
+        axes.set(ylim=(len(names) - 0.5, -0.5), xlim=(0, 1.08 * tree.linkage[:, 2].max() + 1e-6))
+        axes.spines["left"].set_visible(False)
+        axes.tick_params(axis="y", length=0)
+        figure.text(0.97, 0.06 / (height + 0.5), self._say("chart.tree_axis"), ha="right")
+        return self._finish("tree", figure, traits=len(tree.traits), resamples=RESAMPLES)
+
+    def shape_map(self) -> Drawing | None:
+        found = self.findings.shape_map
+        if found is None:
+            return None
+        counts = np.bincount(found.classes, minlength=len(self.findings.varieties))
+        names = [f"{short(name)} (n = {count})" for name, count in zip(self.findings.varieties, counts, strict=True)]
+        names += [self._say("chart.this_leaf")] if self.leaf else []
+        left, below, side, inset = 0.88, drawing.key_height(names) + 0.8, 2.55, 0.5
+        figure = Figure((WIDTH, below + side + 0.08))
+        axes = panel(figure, left, below, side, side)
+        for place in range(len(counts)):
+            axes.plot(
+                *found.scores[found.classes == place].T,
+                **drawing.marker(place),
+                markersize=4,
+                markeredgewidth=0.6,
+                alpha=0.8,
+            )
+        if self.leaf:
+            outline = self.leaf.outline[:: len(self.leaf.outline) // len(found.space.mean)]
+            axes.plot(*found.space.scores(outline[None]).T, **STAR)
+        axes.locator_params(nbins=4)
+        axes.tick_params(axis="y", labelrotation=90)
+        for axis, setter in enumerate((axes.set_xlabel, axes.set_ylabel)):
+            label = self._say("chart.component", number=axis + 1, share=f"{found.space.shares[axis]:.0%}")
+            if like := found.likeness[axis]:
+                label += f"\n{self._say(f'measure.{like[0]}')}, r = {like[1]:.2f}".replace("-", "−")
+            setter(label, size=7)
+            for end, score in enumerate((found.scores[:, axis].min(), found.scores[:, axis].max())):
+                along = end * (side - inset + 0.12) - 0.06
+                corner = (left + along, below - 0.72) if axis == 0 else (left - 0.76, below + along)
+                small = panel(figure, *corner, inset, inset)
+                _trace(small, found.space.mean + score * found.space.axes[axis], color=INK, linewidth=0.8)
+                small.set_aspect("equal", "datalim")
+                small.set_axis_off()
+        drawing.key(figure, axes, names)
+        return self._finish("shape_map", figure)
 
 
-def _closed(points: Array) -> Array:
-    return np.append(points, points[0])
+def _trace(axes: Axes, outline: Array, **look: object) -> None:
+    points = closed(outline)
+    axes.plot(points.real, points.imag, **look)

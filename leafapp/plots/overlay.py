@@ -13,10 +13,10 @@ _BLADE, _FLAGGED, _STALK, _SCALE, _OTHER = (255, 225, 0), (255, 70, 50), (0, 190
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 
 
-def numbered(photo: Rgb, found: Survey, full_shape: tuple[int, ...]) -> Rgb:
-    """Each blade's edge and number, with a line from a dot at its base to its tip. `photo` may be a reduced copy."""
+def numbered(photo: Rgb, found: Survey) -> Rgb:
+    """Each blade's edge and number, with a line from a dot at its base to its tip."""
     picture = shrink(photo, SIDE).copy()
-    reduce = scale.resizing(full_shape, picture.shape)
+    reduce = scale.resizing(photo.shape, picture.shape)
     unit = max(1, round(max(picture.shape) / 700))
 
     def placed(points: Array) -> Array:

@@ -1,96 +1,330 @@
-"""`leafapp.measure`."""
+"""`leafapp.measure`: the leaves of each photo as rows, with their masks, overlays and outlines."""
 
-import io
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
-from leafapp.errors import OutputError, PhotoError
-from leafapp.features import shape
-from leafapp.model.analysis import Analysis
+from leafapp.arrays import Array, Rgb
+from leafapp.errors import LeafappError, OutputError, PhotoError
+from leafapp.features import kinds
 from leafapp.networks import store
-from leafapp.photos.reading import upright_size
-from leafapp.photos.sets import has_picture_name
+from leafapp.photos.reading import read_photo, scan_dpi, upright_size
+from leafapp.photos.sets import Labels, PhotoFile, has_picture_name
+from leafapp.pixels import encode
+from leafapp.plots import overlay
 from leafapp.progress import Progress, silent
 from leafapp.saving import check_free, save
-from leafapp.segmentation.masks import around
-from leafapp.service.batches import Entry, Place, each_photo, entries
+from leafapp.segmentation.leaf import Leaf
+from leafapp.segmentation.scene import Scene
+from leafapp.service.batches import Entry, Inputs, Place, each_photo, entries
+from leafapp.tables import Row, csv_line
+from leafapp.traits import scale, shape
+from leafapp.traits.paper import PAPERS
+from leafapp.traits.scale import CM_PER_INCH, Scale, Source
+from leafapp.traits.shape import Measurements
+from leafapp.traits.specimen import Sizes, Specimen
+from leafapp.traits.survey import Ruling, Survey, survey
 
+FULL_SIDE = 6000  # a larger photo is reduced to this, which bounds memory
+FEATURES = {feature.name: feature for feature in (kinds.WAVELETS, kinds.SHAPE, kinds.EMBEDDING)}
 _BOX = ("left", "top", "right", "bottom")
+_RELEASED = 8  # the first traits keep their columns, before the box
+_CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """One leaf, or a photo that gave none. Each key of `row()` is an attribute too."""
+
+    file: str
+    verdict: Literal["measured", "no_leaf", "error"]
+    leaf: int | None = None  # from 1, in reading order
+    variety: str | None = None
+    plant: str | None = None
+    flags: tuple[str, ...] = ()
+    scale: Source | None = None
+    px_per_cm: float | None = None
+    measurements: Measurements | None = None
+    sizes: Sizes = field(default_factory=Sizes)
+    shape: str | None = None
+    tip_shape: str | None = None
+    base_shape: str | None = None
+    area_px: int | None = None  # in pixels of the upright photo at full size, as are all places
+    holes_px: int | None = None
+    box: tuple[int, ...] | None = None  # left, top, right, bottom
+    base_x: float | None = None
+    base_y: float | None = None
+    tip_x: float | None = None
+    tip_y: float | None = None
+    outline: Array | None = field(default=None, repr=False, compare=False)  # (256, 2), in blade lengths
+    features: dict[str, Array | None] = field(default_factory=dict, repr=False, compare=False)
+    fault: PhotoError | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def error(self) -> str | None:
+        return str(self.fault) if self.fault else None
+
+    @property
+    def traits(self) -> dict[str, float | None]:
+        return asdict(self.sizes) | asdict(self.measurements or Measurements())
+
+    @property
+    def whose(self) -> dict[str, object]:
+        return {"file": self.file, "leaf": self.leaf, "variety": self.variety, "plant": self.plant}
+
+    def to_dict(self) -> dict[str, object]:
+        """The object of `--format jsonl`."""
+        traits = self.traits
+        places = ("holes_px", "base_x", "base_y", "tip_x", "tip_y", "shape", "tip_shape", "base_shape")
+        row = {
+            "file": self.file,
+            "verdict": self.verdict,
+            **{name: traits[name] for name in shape.NAMES[:_RELEASED]},
+            "area_px": self.area_px,
+            **dict(zip(_BOX, self.box or [None] * 4, strict=True)),
+            "error": self.error,
+            **self.whose,
+            "flags": list(self.flags),
+            "scale": self.scale,
+            "px_per_cm": self.px_per_cm,
+            **traits,
+            **{name: getattr(self, name) for name in places},
+        }
+        for name, values in self.features.items():
+            numbers = [None] * FEATURES[name].size if values is None else values.tolist()
+            row |= {f"{name}_{place}": number for place, number in enumerate(numbers, 1)}
+        return row
+
+    def row(self) -> Row:
+        """The same for a table."""
+        return self.to_dict() | {"flags": " ".join(self.flags)}
+
+    def __getattr__(self, name: str) -> object:
+        if name in Sizes.__dataclass_fields__ or name in shape.NAMES:
+            return self.traits[name]
+        if name in _BOX:
+            return self.box[_BOX.index(name)] if self.box else None
+        raise AttributeError(name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How to measure a photo. Raises LeafappError for a plan that cannot be followed."""
+
+    every: bool = False
+    method: str = "hybrid"
+    paper: Source | None = None
+    dpi: float | None = None
+    px_per_cm: float | None = None
+    by_ruler: bool = False  # `px_per_cm` came from two taps on a ruler
+    features: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_among("method", [self.method], ("hybrid", "classic"))
+        _check_among("paper", [self.paper] if self.paper is not None else [], tuple(PAPERS))
+        _check_among("features", self.features, tuple(FEATURES))
+        if sum(given is not None for given in (self.paper, self.dpi, self.px_per_cm)) > 1:
+            raise LeafappError("error.two_scales")
+        for name, value in (("dpi", self.dpi), ("px-per-cm", self.px_per_cm)):
+            if value is not None and not (isinstance(value, Real) and 0.01 <= value <= 1e6):
+                raise LeafappError("error.scale_value", name=name, value=value)
+
+    @property
+    def network(self) -> bool:
+        return self.method == "hybrid"
+
+    def prepare(self, progress: Progress = silent) -> None:
+        if self.network or kinds.EMBEDDING.name in self.features:
+            store.BACKBONE.fetch(progress)
+
+    def given(self) -> Scale | None:
+        if self.dpi is not None:
+            return Scale.uniform("dpi", self.dpi / CM_PER_INCH)
+        if self.px_per_cm is not None:
+            return Scale.uniform("ruler" if self.by_ruler else "px_per_cm", self.px_per_cm)
+        return None
 
 
 @dataclass(frozen=True)
-class Measured:
-    file: str
-    verdict: Literal["measured", "no_leaf", "error"]
-    measurements: shape.Measurements | None = None
-    area_px: int | None = None  # in pixels of the upright photo at full size, as is the box
-    box: tuple[int, ...] | None = None  # left, top, right, bottom
-    error: str | None = None
+class Reading:
+    """One photo, measured."""
 
-    def row(self) -> dict[str, object]:
-        values = asdict(self.measurements) if self.measurements else dict.fromkeys(shape.NAMES)
-        box = dict(zip(_BOX, self.box, strict=True)) if self.box else dict.fromkeys(_BOX)
-        return {
-            "file": self.file,
-            "verdict": self.verdict,
-            **values,
-            "area_px": self.area_px,
-            **box,
-            "error": self.error,
-        }
+    rows: tuple[Measured, ...]
+    photo: Rgb
+    found: Survey
+    size: tuple[int, int]  # the upright photo's full width and height
+
+    def overlay(self) -> Rgb:
+        return overlay.numbered(self.photo, self.found)
+
+    def mask_file(self) -> bytes:
+        """A black and white PNG at the photo's full size."""
+        mask = np.zeros(self.photo.shape[:2], bool)
+        for leaf in self.found.leaves:
+            mask[leaf.window] |= leaf.mask
+        picture = Image.fromarray(mask).convert("L").resize(self.size, Image.Resampling.BILINEAR)
+        return encode(np.asarray(picture.point(lambda value: 255 if value > 127 else 0)), "PNG")
 
 
 def measure(
-    paths: Place | Iterable[Place],
+    paths: Inputs,
     *,
+    all: bool = False,
+    paper: Source | None = None,
+    dpi: float | None = None,
+    px_per_cm: float | None = None,
+    features: str | Iterable[str] = (),
     masks: Place | None = None,
+    overlays: Place | None = None,
+    outlines: Place | None = None,
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
     method: Literal["hybrid", "classic"] = "hybrid",
     overwrite: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Iterator[Measured]:
-    """Measure the main leaf of each photo. With `masks`, also write it there as a black and white PNG."""
-    batch = entries(paths)
-    targets = _mask_paths(batch, Path(masks), overwrite) if masks else {}
-    if method == "hybrid":
-        store.BACKBONE.fetch()
+    """Measure the main leaf of each photo, or `all` of them.
 
-    def one(entry: Entry, photo: Analysis | PhotoError) -> tuple[Measured, Path | None, bytes]:
-        if isinstance(photo, PhotoError):
-            return Measured(entry.file.name, "error", error=str(photo)), None, b""
-        photo = Analysis(entry.file.read())
-        found, size = photo.found(method), upright_size(entry.file.read())
-        mask = found.mask if found else np.zeros(photo.photo.shape[:2], bool)
-        picture = io.BytesIO()
-        if targets:
-            smooth = Image.fromarray(mask).convert("L").resize(size, Image.Resampling.BILINEAR)
-            smooth.point(lambda value: 255 * (value > 127)).save(picture, "PNG")
-        result = Measured(entry.file.name, "no_leaf")
-        if found:
-            scale, (rows, columns) = max(size) / max(mask.shape), around(mask)
-            box = tuple(round(edge * scale) for edge in (columns.start, rows.start, columns.stop, rows.stop))
-            result = Measured(
-                entry.file.name, "measured", photo.measurements(method), round(mask.sum() * scale**2), box
-            )
-        return result, targets.get(entry), picture.getvalue()
+    Masks and overlays are written as you iterate, and the outlines after the last photo.
+    """
+    names = features.split(",") if isinstance(features, str) else features or ()
+    wanted = tuple(dict.fromkeys(str(name).strip() for name in names if name))
+    plan = Plan(every=all, method=method, paper=paper, dpi=dpi, px_per_cm=px_per_cm, features=wanted)
+    batch = entries(paths, labels, layout, encoding)
+    mask_paths = _picture_paths(batch, Path(masks), ".png", overwrite) if masks else {}
+    overlay_paths = _picture_paths(batch, Path(overlays), ".jpg", overwrite) if overlays else {}
+    if outlines:
+        check_free(Path(outlines), overwrite)
+    plan.prepare(progress)
+
+    def one(entry: Entry, scene: Scene | PhotoError) -> tuple[Sequence[Measured], dict[Path, bytes]]:
+        if isinstance(scene, PhotoError):
+            return [failed(entry.file, scene, plan)], {}
+        reading, pictures = read(entry.file, scene, plan), {}
+        if masks:
+            pictures[mask_paths[entry.file.name]] = reading.mask_file()
+        if overlays:
+            pictures[overlay_paths[entry.file.name]] = encode(reading.overlay())
+        return reading.rows, pictures
 
     def results() -> Iterator[Measured]:
-        for result, target, picture in each_photo(batch, one, jobs, progress):
-            if target:
-                save(target, picture, overwrite=overwrite)
-            yield result
+        drawn: list[Measured] = []
+        for rows, pictures in each_photo(batch, one, jobs, progress):
+            for path, picture in pictures.items():
+                save(path, picture, overwrite=overwrite)
+            if outlines:
+                drawn += rows
+            yield from rows
+        if outlines:
+            save(Path(outlines), outline_table(drawn), overwrite=overwrite)
 
     return results()
 
 
-def _mask_paths(batch: list[Entry], folder: Path, overwrite: bool) -> dict[Entry, Path]:
-    """`a.jpg` gives `a.png`, or `a.jpg.png` beside an `a.heic`. No mask replaces another, or a photo."""
+def read(file: PhotoFile, scene: Scene, plan: Plan) -> Reading:
+    """Measure one photo on its own pixels."""
+    data = file.read()
+    size = upright_size(data)
+    photo = scene.photo if max(size) <= max(scene.photo.shape) else read_photo(data, FULL_SIDE)
+    to_full = scale.resizing(photo.shape, size[::-1])
+    given, tagged = (
+        replace(known, to_cm=known.to_cm @ to_full) if known else None for known in (plan.given(), _tagged(data, size))
+    )
+    ruling = Ruling(given=given, paper=plan.paper, tagged=tagged)
+    found = survey(photo, scene, ruling, every=plan.every, network=plan.network)
+    blank = _blank(file, plan)
+    rows = [
+        replace(
+            _row(blank, leaf, to_full),
+            leaf=number,
+            scale=found.scale.source if found.scale else None,
+            features={name: _feature(name, photo, leaf) for name in plan.features},
+        )
+        for number, leaf in enumerate(found.leaves, 1)
+    ]
+    return Reading(tuple(rows) or (blank,), photo, found, size)
+
+
+def failed(file: PhotoFile, fault: PhotoError, plan: Plan) -> Measured:
+    return replace(_blank(file, plan), verdict="error", fault=fault)
+
+
+def outline_table(rows: Iterable[Measured]) -> bytes:
+    """CSV with a line per point."""
+    lines = [csv_line(("file", "leaf", "variety", "plant", "point", "x", "y"))]
+    for row in rows:
+        whose = csv_line(row.whose.values()).removesuffix("\n")
+        points = [] if row.outline is None else row.outline.tolist()
+        lines += [f"{whose},{place},{x:z.5f},{y:z.5f}\n" for place, (x, y) in enumerate(points, 1)]
+    return "".join(lines).encode("utf-8-sig")
+
+
+def _check_among(name: str, values: Iterable[object], known: tuple[str, ...]) -> None:
+    for value in values:
+        if value not in known:
+            raise LeafappError("error.measure_option", name=name, value=value, known=", ".join(known))
+
+
+def _tagged(data: bytes, size: tuple[int, int]) -> Scale | None:
+    """An editor may drop a camera's name and keep its dpi tag, but the photo still has a sensor's size."""
+    from_sensor = size[0] * size[1] > 7e6 and any(
+        math.isclose(max(size) / min(size), ratio, rel_tol=0.004) for ratio in _CAMERA_SHAPES
+    )
+    dpi = None if from_sensor else scan_dpi(data)
+    return Scale.uniform("scan_dpi", dpi / CM_PER_INCH) if dpi else None
+
+
+def _blank(file: PhotoFile, plan: Plan) -> Measured:
+    return Measured(
+        file=file.name,
+        verdict="no_leaf",
+        variety=file.label or None,
+        plant=file.plant or None,
+        features=dict.fromkeys(plan.features),
+    )
+
+
+def _row(blank: Measured, leaf: Specimen, to_full: Array) -> Measured:
+    zoom, (rows, columns) = float(to_full[0, 0]), leaf.window
+    row = replace(
+        blank,
+        verdict="measured",
+        flags=leaf.flags,
+        px_per_cm=leaf.px_per_cm * zoom if leaf.px_per_cm else None,
+        measurements=leaf.measurements,
+        sizes=leaf.sizes,
+        area_px=round(np.count_nonzero(leaf.mask) * zoom**2),
+        holes_px=round(leaf.holes * zoom**2),
+        box=tuple(round(edge * zoom) for edge in (columns.start, rows.start, columns.stop, rows.stop)),
+    )
+    if leaf.outline is not None:
+        base, tip = scale.project(to_full, np.array([leaf.base, leaf.tip])).round(1).tolist()
+        outline = np.column_stack([leaf.outline.real, leaf.outline.imag])
+        row = replace(row, outline=outline, base_x=base.real, base_y=base.imag, tip_x=tip.real, tip_y=tip.imag)
+    if leaf.terms:
+        row = replace(row, shape=leaf.terms.shape, tip_shape=leaf.terms.tip, base_shape=leaf.terms.base)
+    return row
+
+
+def _feature(name: str, photo: Rgb, leaf: Specimen) -> Array | None:
+    if leaf.outline is None:
+        return None
+    picture = np.pad(photo[leaf.window], ((4, 4), (4, 4), (0, 0)), "edge")
+    alone = Leaf(photo=picture, mask=np.pad(leaf.mask, 4), plain=True, crowded=False, cut_off=False)
+    return FEATURES[name].of_leaf(alone)
+
+
+def _picture_paths(batch: list[Entry], folder: Path, suffix: str, overwrite: bool) -> dict[str, Path]:
+    """`a.jpg` gives `a.png`, or `a.jpg.png` beside an `a.heic`. No picture replaces another, or a photo."""
 
     def stem(entry: Entry) -> str:
         return str(entry.relative.with_name(entry.relative.stem) if entry.relative.name else "").casefold()
@@ -100,10 +334,10 @@ def _mask_paths(batch: list[Entry], folder: Path, overwrite: bool) -> dict[Entry
     targets, taken = {}, set()
     for entry in batch:
         alone = has_picture_name(entry.file.name) and pictures[stem(entry)] == 1
-        target = folder / (entry.relative.with_suffix(".png") if alone else f"{entry.relative}.png")
+        target = folder / (entry.relative.with_suffix(suffix) if alone else f"{entry.relative}{suffix}")
         if str(target).casefold() in taken or target.resolve() in sources:
             raise OutputError("error.mask_clash", path=target)
         check_free(target, overwrite)
         taken.add(str(target).casefold())
-        targets[entry] = target
+        targets[entry.file.name] = target
     return targets

@@ -107,7 +107,7 @@ def _corners(lines: Array) -> Array:
 
 
 def _proportions(corners: Array, shape: tuple[int, ...]) -> Array:
-    """The rectangle's first side over its second, for each focal length of a camera that looks at the photo's centre."""
+    """The rectangle's first side over its second, for each focal length of a camera aimed at the photo's centre."""
     centred = (corners - complex(shape[1], shape[0]) / 2) / max(shape)
     sides = cv2.getPerspectiveTransform(curves.xy(np.array([0, 1, 1 + 1j, 1j])), curves.xy(centred))[:, :2]
     lengths = np.sqrt(np.square(sides[:2]).sum(axis=0) + np.square(_FOCAL_LENGTHS[:, None] * sides[2]))

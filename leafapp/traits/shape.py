@@ -15,7 +15,7 @@ from leafapp.traits.blade import Blade
 
 _SLENDER = 4.0  # from this ratio of axes the midrib is followed round its bends
 _TOOTH = 1.0  # pixels, standard or of the photo if those are larger; a shallower notch is the grain of the photo
-_SINUS = 0.08  # of the root of the area; a deeper bay parts two lobes
+_SINUS = 0.12  # of the root of the area; a deeper bay parts two lobes
 
 
 @dataclass(frozen=True, kw_only=True)

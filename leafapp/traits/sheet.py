@@ -1,4 +1,4 @@
-"""Everything that lies on a plain ground, sorted into leaves and other things. It works on a small copy of the photo."""
+"""Everything that lies on a plain ground in a small copy of a photo, sorted into leaves and other things."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

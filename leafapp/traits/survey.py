@@ -40,6 +40,8 @@ def survey(photo: Rgb, scene: Scene, ruling: Ruling, *, every: bool, network: bo
     """`photo` is the scene at full size. Without `every`, only the main leaf is measured."""
     known = _scale(photo, scene.photo, ruling)
     found = _sheet(scene.photo, known, photo.shape, _shows_leaf if network else None)
+    if not found and known is ruling.tagged:  # no scan has a busy ground
+        known = None
     seen: list[View | None] = []
     others: list[Array] = []
     if found:
@@ -58,7 +60,8 @@ def survey(photo: Rgb, scene: Scene, ruling: Ruling, *, every: bool, network: bo
         )
         seen = [views.as_found(photo, leaf.mask, known, _flags(leaf, network)) for leaf in chosen_leaves]
         crowded = any(leaf.crowded for leaf in leaves)
-    checks = {"crowded": crowded, "no_scale": known is None and ruling.paper is not None}
+    missed = ruling.paper is not None and (known is None or known.source != ruling.paper)
+    checks = {"crowded": crowded, "no_scale": missed and not known, "no_paper": missed and known}
     flags = {flag for flag, present in checks.items() if present}
     measured = [examine(replace(view, flags=view.flags | flags), photo.shape) for view in seen if view]
     return Survey(known, tuple(measured), tuple(others))

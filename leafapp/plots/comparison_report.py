@@ -1,0 +1,167 @@
+"""The one report of a comparison: the command writes it as files, and the Compare page shows the same body."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import scipy
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+import leafapp
+from leafapp.messages import say
+from leafapp.plots import drawing
+from leafapp.plots.compare import Figures, p_text, trait_label
+from leafapp.plots.drawing import Drawing
+from leafapp.tables import csv_file
+from leafapp.traits.comparison import Findings
+from leafapp.traits.portrait import Portrait
+from leafapp.traits.statistics import ALPHA, RESAMPLES, Group, TraitTest
+
+_TOLD = 8  # differences put into words
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("leafapp.plots", "."), autoescape=True)
+
+
+@cache
+def stylesheet() -> Markup:
+    return Markup(_templates().get_template("comparison.css").render())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    findings: Findings
+    language: str = "en"
+    origin: str = ""  # the sentences of the methods paragraph that say how the leaves were measured
+    notes: Sequence[str] = ()
+    left_out: Sequence[tuple[str, str]] = ()  # a name, and why
+    leaf: Portrait | None = None  # shown over the varieties; in no table and no file
+
+    def say(self, key: str, **values: object) -> str:
+        return say(key, self.language, **values)
+
+    @property
+    def warnings(self) -> list[str]:
+        findings = self.findings
+        told = [] if findings.units == "plants" else [self.say(f"comparison.warning_{findings.units}")]
+        if few := [name for name, count in zip(findings.varieties, findings.counts, strict=True) if count < 3]:
+            told.append(self.say("comparison.warning_few", names=", ".join(few)))
+        return [*told, *self.notes]
+
+    @property
+    def headline(self) -> str:
+        tested = [test for test in self.findings.tests if test.p is not None]
+        if not tested:
+            return self.say("comparison.none_tested")
+        return self.say("comparison.headline", count=sum(test.significant for test in tested), tested=len(tested))
+
+    @property
+    def differences(self) -> list[str]:
+        """For each of the clearest traits, the two varieties that it parts most."""
+        names, sentences = self.findings.varieties, []
+        for test in self._strongest:
+            if pair := max(
+                (pair for pair in test.pairs if pair.significant), key=lambda pair: abs(pair.d), default=None
+            ):
+                more, less = (pair.first, pair.second) if pair.d > 0 else (pair.second, pair.first)
+                words = self.say(f"trait.{test.trait}", name=names[more], other=names[less])
+                sentences.append(f"{words} ({self.say(f'effect.{pair.effect}')}, d = {abs(pair.d):.1f})")
+        return sentences[:_TOLD]
+
+    @property
+    def methods(self) -> str:
+        findings = self.findings
+        sentences = [
+            self.origin,
+            self.say(
+                f"comparison.methods_{findings.units}",
+                leaves=len(findings.sample.classes),
+                units=sum(findings.counts),
+                varieties=len(findings.varieties),
+            ),
+            self.say(
+                "comparison.methods_tests", tested=sum(test.p is not None for test in findings.tests), alpha=ALPHA
+            ),
+        ]
+        if findings.tree:
+            sentences.append(self.say("comparison.methods_tree", traits=len(findings.tree.traits)))
+            if findings.tree.support is not None:
+                sentences.append(self.say("comparison.methods_support", resamples=RESAMPLES))
+        if found := findings.shape_map:
+            sentences.append(self.say("comparison.methods_shape", points=len(found.space.mean)))
+        sentences.append(
+            self.say(
+                "comparison.methods_release", release=leafapp.__version__, scipy=scipy.__version__, seed=findings.seed
+            )
+        )
+        return " ".join(filter(None, sentences))
+
+    @property
+    def _strongest(self) -> list[TraitTest]:
+        return sorted(self.findings.tests, key=lambda test: (not test.significant, -(test.eta_squared or 0)))
+
+    @cached_property
+    def _overview(self) -> list[Drawing]:
+        figures = Figures(self.findings, self.language, self.leaf)
+        with drawing.styled():
+            return [
+                each for each in (figures.outlines(), figures.spreads(), figures.shape_map(), figures.tree()) if each
+            ]
+
+    def _panels(self, most: int | None) -> list[Drawing]:
+        figures = Figures(self.findings, self.language, self.leaf)
+        with drawing.styled():
+            return [figures.trait(test) for test in self._strongest[:most]]
+
+    def body(self, most_panels: int | None = None, more: Sequence[Drawing] = ()) -> Markup:
+        """HTML for within a page, to go with `stylesheet`. `more` figures follow its own."""
+        return self._body(self._panels(most_panels), more)
+
+    def _body(self, panels: Sequence[Drawing], more: Sequence[Drawing]) -> Markup:
+        rows = [
+            (trait_label(test.trait, self.language), p_text(test.p_adjusted), test.significant, _cells(test))
+            for test in self.findings.tests
+        ]
+        template = _templates().get_template("comparison.html")
+        return Markup(
+            template.render(report=self, say=self.say, rows=rows, figures=[*self._overview, *more], panels=panels)
+        )
+
+    def _page(self, title: str, body: Markup) -> bytes:
+        page = _templates().get_template("comparison_page.html")
+        return page.render(language=self.language, title=self.say(title), body=body, stylesheet=stylesheet()).encode()
+
+    def overlays(self, pictures: Sequence[tuple[str, str]]) -> bytes:
+        """One page of named pictures. As files they would pass for a variety, were they written into the set."""
+        body = _templates().get_template("overlays.html").render(say=self.say, overlays=pictures)
+        return self._page("comparison.overlays", Markup(body))
+
+    def files(self) -> dict[str, bytes]:
+        """By path within the output folder."""
+        panels = self._panels(None)
+        figures = [*self._overview, *panels]
+        return {
+            "report.html": self._page("comparison.title", self._body(panels, ())),
+            "methods.txt": f"{self.methods}\n".encode(),
+            **{f"{name}.csv": csv_file(rows) for name, rows in self.findings.tables().items()},
+            "figures.pdf": drawing.as_pdf([each.figure for each in figures]),
+            **{f"figures/{each.name}.svg": each.svg.encode() for each in figures},
+        }
+
+
+def _cells(test: TraitTest) -> list[tuple[str, Group]]:
+    """Mean ± SD, to two figures of the trait's usual SD."""
+    spreads = sorted(group.sd for group in test.groups if group.sd)
+    digits = min(4, max(0, 1 - math.floor(math.log10(spreads[len(spreads) // 2])))) if spreads else 2
+
+    def text(group: Group) -> str:
+        if group.mean is None:
+            return "–"
+        mean = f"{group.mean:z.{digits}f}".replace("-", "−")
+        return mean if group.sd is None else f"{mean} ± {group.sd:.{digits}f}"
+
+    return [(text(group), group) for group in test.groups]

@@ -1,0 +1,273 @@
+"""`leafapp.compare`: varieties side by side, from photos with no training or from what a model keeps of its leaves."""
+
+import io
+import logging
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from leafapp.arrays import Array
+from leafapp.errors import LeafappError, OutputError, PhotoError, PhotoSetError
+from leafapp.messages import LANGUAGES, catalogue, say
+from leafapp.model.atlas import plant_codes
+from leafapp.model.model import Model
+from leafapp.photos.sets import Labels, SetSource, natural_order, open_set
+from leafapp.photos.summary import Summary
+from leafapp.plots import drawing
+from leafapp.plots.comparison_report import Report
+from leafapp.plots.marker_sheet import marker_sheet
+from leafapp.plots.pictures import as_uri
+from leafapp.progress import Progress, silent
+from leafapp.saving import check_free, save
+from leafapp.segmentation.scene import Scene
+from leafapp.service import measuring
+from leafapp.service.batches import Entry, Place, each_photo
+from leafapp.service.measuring import Measured, Plan
+from leafapp.tables import csv_file
+from leafapp.traits import comparison, outlines
+from leafapp.traits.comparison import MOST_VARIETIES
+from leafapp.traits.portrait import Portrait
+from leafapp.traits.scale import Source
+from leafapp.traits.statistics import Sample, TraitTest
+
+_WRITTEN = (
+    *("report.html", "overlays.html", "methods.txt", "figures.pdf"),
+    *(f"{name}.csv" for name in ("leaves", "outlines", "summary", "tests", "pairs", "mean_outlines")),
+    *(f"figures/{name}.svg" for name in ("outlines", "spreads", "shape_map", "tree", "trait-*")),
+)
+_log = logging.getLogger("leafapp")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    report: Report
+    leaves: tuple[Measured, ...] = ()  # every row that was measured, used or not
+    unreadable: bool = False  # some file could not be read
+
+    @property
+    def varieties(self) -> tuple[str, ...]:
+        return self.report.findings.varieties
+
+    @property
+    def tests(self) -> tuple[TraitTest, ...]:
+        return self.report.findings.tests
+
+    @property
+    def methods(self) -> str:
+        return self.report.methods
+
+    @property
+    def left_out(self) -> Sequence[tuple[str, str]]:
+        return self.report.left_out
+
+    def files(self) -> dict[str, bytes]:
+        """The report, its tables and its figures, by path. A leaf that is only laid over the figures is in none."""
+        report = replace(self.report, leaf=None) if self.report.leaf else self.report
+        files = report.files()
+        if self.leaves:
+            files["leaves.csv"] = csv_file([row.whose | dict(row.row()) for row in self.leaves])
+            files["outlines.csv"] = measuring.outline_table(self.leaves)
+        else:
+            sample = report.findings.sample
+            whose = zip(sample.classes.tolist(), sample.plants.tolist(), strict=True)
+            files["leaves.csv"] = csv_file(
+                [
+                    {"file": None, "leaf": at + 1, "variety": sample.varieties[index], "plant": plant + 1 or None}
+                    | {name: None if np.isnan(each[at]) else float(each[at]) for name, each in sample.traits.items()}
+                    for at, (index, plant) in enumerate(whose)
+                ]
+            )
+        return files
+
+    def as_zip(self) -> bytes:
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, content in self.files().items():
+                archive.writestr(path, content)
+        return data.getvalue()
+
+
+def compare(
+    source: SetSource,
+    output: Place | None = None,
+    *,
+    all: bool = False,
+    paper: Source | None = None,
+    dpi: float | None = None,
+    px_per_cm: float | None = None,
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+    method: Literal["hybrid", "classic"] = "hybrid",
+    lang: str = "en",
+    seed: int = 0,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Comparison:
+    """Measure a labelled set and test which traits differ. With `output`, write the report and its files there."""
+    plan = Plan(every=all, method=method, paper=paper, dpi=dpi, px_per_cm=px_per_cm)
+    language = _checked(lang)
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise LeafappError("error.measure_option", name="seed", value=seed, known="0, 1, 2…")
+    folder = None if output is None else Path(output)
+    if folder:
+        _check_output(folder, overwrite)
+    with open_set(source, labels=labels, layout=layout, encoding=encoding) as photos:
+        _check_count({photo.label for photo in photos.photos})
+        _tell(photos.summary(), language)
+        plan.prepare(progress)
+        batch = [Entry(photo, Path(photo.name), named=True) for photo in photos.photos]
+        side = 1000 if len(batch) <= 300 else 500
+
+        def one(entry: Entry, scene: Scene | PhotoError) -> tuple[Sequence[Measured], str, str]:
+            if isinstance(scene, PhotoError):
+                return [measuring.failed(entry.file, scene, plan)], "", ""
+            reading = measuring.read(entry.file, scene, plan)
+            return reading.rows, scene.digest, as_uri(reading.overlay(), side) if folder else ""
+
+        rows: list[Measured] = []
+        passed = [(item.name, item.tell(language)) for item in photos.passed_over]
+        first: dict[str, str] = {}
+        overlays = []
+        for found, digest, overlay in each_photo(batch, one, jobs, progress):
+            name = found[0].file
+            if digest and first.setdefault(digest, name) != name:
+                passed.append((name, say("comparison.repeated", language, other=first[digest])))
+                continue
+            rows += found
+            if overlay:
+                overlays.append((name, overlay))
+        unreadable = any(item.unreadable for item in photos.passed_over) or any(row.fault for row in rows)
+    result = replace(of_rows(rows, language, seed, passed), unreadable=unreadable)
+    for name, why in result.left_out[len(photos.passed_over) :]:
+        _log.warning("%s: %s", name, why)
+    if folder:
+        files = result.files() | {"overlays.html": result.report.overlays(overlays)}
+        for path, content in files.items():
+            save(folder / path, content, overwrite=overwrite)
+        for stale in set(_earlier(folder)) - {folder / path for path in files} if overwrite else ():
+            stale.unlink()
+    return result
+
+
+def of_rows(
+    rows: Sequence[Measured], language: str = "en", seed: int = 0, passed: Sequence[tuple[str, str]] = ()
+) -> Comparison:
+    """From measured leaves that state their variety. Raises PhotoSetError unless two varieties have a whole leaf."""
+    used = [row for row in rows if row.outline is not None and row.variety]
+    left_out = [*passed, *(_why_not(row, language) for row in rows if row.outline is None or not row.variety)]
+    varieties = tuple(sorted({row.variety or "" for row in used}, key=natural_order))
+    _check_count(varieties)
+    classes = np.array([varieties.index(row.variety or "") for row in used])
+    traits = [row.traits for row in used]
+    sample = Sample(
+        varieties=varieties,
+        classes=classes,
+        plants=plant_codes(classes, [row.plant or "" for row in used]),
+        traits={name: np.array([each[name] for each in traits], float) for name in traits[0]},
+        outlines=np.array([row.outline for row in used]) @ [1, 1j],
+    )
+    scales = [say(f"scale.{name}", language) for name in dict.fromkeys(row.scale for row in used) if name]
+    origin = say("comparison.origin_photos", language, photos=len({row.file for row in used}))
+    origin += " " + (
+        say("comparison.origin_scale", language, sources="; ".join(scales))
+        if scales
+        else say("comparison.origin_no_scale", language)
+    )
+    notes = [
+        say("comparison.flagged", language, count=count, flag=say(f"flag.{flag}", language))
+        for flag, count in Counter(flag for row in used for flag in row.flags).items()
+    ]
+    if scales and (unscaled := sum(row.scale is None for row in used)):
+        notes.append(say("comparison.unscaled", language, count=unscaled))
+    if lost := sorted({row.variety for row in rows if row.variety} - set(varieties)):
+        notes.append(say("comparison.lost", language, names=", ".join(lost)))
+    report = Report(
+        findings=comparison.find(sample, seed), language=language, origin=origin, notes=notes, left_out=left_out
+    )
+    return Comparison(report, tuple(rows))
+
+
+def of_model(model: Model, chosen: Sequence[int], language: str = "en", leaf: Portrait | None = None) -> Comparison:
+    """From the atlas of a model. It has no sizes, and a format-1 file has no outline for each leaf."""
+    atlas, names = model.atlas, model.names(language)
+    _check_count(chosen)
+    members = np.concatenate([np.flatnonzero(atlas.classes == index) for index in chosen])
+    shown = [names[index] if names.count(names[index]) == 1 else model.labels[index] for index in chosen]
+    sample = Sample(
+        varieties=tuple(shown),
+        classes=np.array([list(chosen).index(index) for index in atlas.classes[members]]),
+        plants=atlas.plants[members],
+        traits={
+            name: values[members] for name, values in atlas.every_trait.items() if f"trait.{name}" in catalogue("en")
+        },
+        outlines=atlas.shapes[members].astype(float) @ [1, 1j] if len(atlas.shapes) else None,
+    )
+    means = {place: _tip_up(atlas.outlines[index]) for place, index in enumerate(chosen)}
+    notes = []
+    if sample.outlines is None:
+        notes.append(say("comparison.note_old_model", language))
+        leaf = leaf and Portrait({}, leaf.outline)  # its traits were measured by other rules than the file's
+    origin = say("comparison.origin_model", language, name=model.name)
+    return Comparison(
+        Report(findings=comparison.find(sample, 0, means), language=language, origin=origin, notes=notes, leaf=leaf)
+    )
+
+
+def markers(output: Place | None = None, *, paper: Source = "a4", lang: str = "en", overwrite: bool = False) -> bytes:
+    """The sheet of markers as a PDF, to be printed at its true size."""
+    Plan(paper=paper)
+    pdf = drawing.as_pdf([marker_sheet(paper, _checked(lang))])
+    if output is not None:
+        save(Path(output), pdf, overwrite=overwrite)
+    return pdf
+
+
+def _checked(lang: str) -> str:
+    if lang not in LANGUAGES:
+        raise LeafappError("error.measure_option", name="lang", value=lang, known=", ".join(LANGUAGES))
+    return lang
+
+
+def _tip_up(stored: Array) -> tuple[Array, Array]:
+    mean = stored[:, :2].astype(float) @ [1, 1j]
+    return outlines.symmetric(mean) + 1j * (1 - mean.imag.max()), stored[:, 2].astype(float)
+
+
+def _check_count(varieties: Iterable[object]) -> None:
+    if not 2 <= (count := len(set(varieties))) <= MOST_VARIETIES:
+        raise PhotoSetError(
+            "error.compare_few" if count < 2 else "error.compare_many", count=count, most=MOST_VARIETIES
+        )
+
+
+def _check_output(folder: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise OutputError("error.compare_output", path=folder)
+    for path in _earlier(folder):
+        check_free(path, overwrite)
+
+
+def _earlier(folder: Path) -> list[Path]:
+    """The files that another comparison wrote there."""
+    return [path for pattern in _WRITTEN for path in folder.glob(pattern)]
+
+
+def _tell(summary: Summary, language: str) -> None:
+    for line in summary.lines(language):
+        _log.warning(line)
+
+
+def _why_not(row: Measured, language: str) -> tuple[str, str]:
+    if row.verdict != "measured":
+        return row.file, row.fault.tell(language) if row.fault else say("verdict.no_leaf", language)
+    flags = [say(f"flag.{flag}", language) for flag in row.flags]
+    return f"{row.file} #{row.leaf}", "; ".join(flags) if row.outline is None else say(
+        "comparison.no_variety", language
+    )
