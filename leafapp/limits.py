@@ -12,8 +12,8 @@ ZIP_BYTES = 4_000 * MB  # packed, and again unpacked
 ZIP_MEMBERS = 50_000
 FOLDER_DEPTH = 30
 
-SHEET_BYTES = 30 * MB  # of a CSV file, or of a workbook unpacked without its pictures
-SHEET_ROWS = 60_000
+SHEET_BYTES = 15 * MB  # of a CSV file, or of a workbook unpacked without its pictures
+SHEET_ROWS = 20_000
 
 MODEL_BYTES = 400 * MB  # packed, and again unpacked
 MODEL_MEMBERS = 21_000

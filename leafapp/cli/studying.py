@@ -1,5 +1,8 @@
 """The commands that work on a labelled set."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 import leafapp
+from leafapp.cli.measuring import Encoding, Labels, Layout
 from leafapp.cli.options import (
     Alpha,
     AlphaMin,
@@ -27,7 +31,10 @@ from leafapp.cli.options import (
     paper_settings,
 )
 from leafapp.cli.terminal import reporting
+from leafapp.progress import Progress
 from leafapp.settings import PaperSettings
+
+EveryLeaf = Annotated[bool, Option("--all", help="Take every leaf of a photo that shows several on a plain ground.")]
 
 
 def train(
@@ -35,6 +42,12 @@ def train(
     output: Annotated[Path, Option(help="The model file to write, such as patchouli.leafapp.")],
     source: Annotated[Path | None, Argument(help="A folder or zip with one folder per class.")] = None,
     base: Annotated[str | None, Option(help="A saved model whose leaves train along with the new photos.")] = None,
+    labels: Labels = None,
+    layout: Layout = None,
+    encoding: Encoding = None,
+    every: EveryLeaf = False,
+    rename: Annotated[list[str] | None, Option(help="OLD=NEW. To another class's name, it merges the two.")] = None,
+    move: Annotated[list[str] | None, Option(help="PHOTO=CLASS or PHOTO=CLASS/PLANT; also for a folder.")] = None,
     hybrid: Hybrid = True,
     words: Words = True,
     local_name: Annotated[list[str] | None, Option(help="CLASS=TEXT, shown as the class's name.")] = None,
@@ -59,12 +72,18 @@ def train(
 
     if not (source or base):
         raise typer.BadParameter("give a folder or zip, --base, or both")
-    with reporting() as progress:
+    with _reporting() as progress:
         earlier = leafapp.load_model(base) if base else None
         result = leafapp.train(
             source,
             output,
             base=earlier,
+            labels=labels,
+            layout=layout,
+            encoding=encoding,
+            all=every,
+            rename=_pairs(rename, "OLD=NEW"),
+            move=_pairs(move, "PHOTO=CLASS"),
             hybrid=hybrid,
             words=words,
             settings=paper_settings(context, earlier.settings if earlier else None),
@@ -89,6 +108,11 @@ def evaluate(
     model: Annotated[str | None, Option(help="Test this model, in place of cross-validating.")] = None,
     output: Annotated[Path | None, Option(help="Write the reports and predictions.csv to this folder.")] = None,
     form: Annotated[Literal["text", "json"], Option("--format")] = "text",
+    labels: Labels = None,
+    layout: Layout = None,
+    encoding: Encoding = None,
+    every: EveryLeaf = False,
+    split: Annotated[bool, Option(help="Test on the set's own test photos, if it has any.")] = True,
     per_class: PerClass = None,
     hybrid: Hybrid = True,
     words: Words = True,
@@ -110,11 +134,16 @@ def evaluate(
     settings = paper_settings(context)
     if model and (per_class or settings != PaperSettings()):
         raise typer.BadParameter("--model tests a model as it is, so training options do not apply")
-    with reporting() as progress:
+    with _reporting() as progress:
         result = leafapp.evaluate(
             source,
             model,
             output=output,
+            labels=labels,
+            layout=layout,
+            encoding=encoding,
+            all=every,
+            split=split,
             per_class=per_class,
             hybrid=hybrid,
             words=words,
@@ -132,6 +161,9 @@ def sweep(
     context: typer.Context,
     source: Source,
     output: Annotated[Path, Option(help="Write sweep.csv and sweep.html to this folder.")],
+    labels: Labels = None,
+    layout: Layout = None,
+    encoding: Encoding = None,
     seeds: Annotated[int, Option(min=1, max=1000, help="Repeats of each setting.")] = 10,
     per_class: PerClass = None,
     overwrite: Overwrite = False,
@@ -144,10 +176,13 @@ def sweep(
     from leafapp.cli import summaries
 
     settings = paper_settings(context)
-    with reporting() as progress:
+    with _reporting() as progress:
         result = leafapp.sweep(
             source,
             output,
+            labels=labels,
+            layout=layout,
+            encoding=encoding,
             seeds=seeds,
             per_class=per_class,
             settings=settings,
@@ -157,3 +192,21 @@ def sweep(
         )
     print(summaries.sweep(result))
     raise typer.Exit(any(item.unreadable for item in result.left_out))
+
+
+@contextmanager
+def _reporting() -> Iterator[Progress]:
+    """Also with what was understood of the set, which the library logs as information."""
+    logger = logging.getLogger("leafapp.set")
+    logger.setLevel(logging.INFO)
+    try:
+        with reporting() as progress:
+            yield progress
+    finally:
+        logger.setLevel(logging.NOTSET)
+
+
+def _pairs(pairs: list[str] | None, form: str) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs or ()):
+        raise typer.BadParameter(f"write it as {form}")
+    return by_class(pairs)

@@ -13,6 +13,7 @@ from leafapp.photos.names import check_distinct, class_name, folded, listed, nat
 from leafapp.photos.sheets import Sheet, SheetRow, read_sheet
 
 NO_SHEET = "none"  # as the value of `labels`: go by the folders alone
+LEFT_OUT = "left out"  # the folder in which a downloaded set keeps the photos that do not train
 _ROBOFLOW = re.compile(r"(.+)\.rf\.[0-9A-Za-z]{16,}\.\w+")
 _NO_LABEL_SHEET = ("error.sheet_header", "error.sheet_empty")
 _MOST_SHEETS = 10  # that are looked into unasked
@@ -81,6 +82,9 @@ class Labeller:
                     passed_over.append(
                         PassedOver(file.name, "passed.no_class", {"row": row.number, "sheet": sheet.name})
                     )
+            elif sheet.verbatim and LEFT_OUT in file.parts:
+                file = replace(file, label="")
+                passed_over.append(PassedOver(file.name, "passed.left_out"))
             elif file.label and (keep_unlisted or not sheet.names_classes):
                 file = replace(file, label=spelling.get(file.label) or file.label)
                 unlisted.append(file.name)

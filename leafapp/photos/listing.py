@@ -6,7 +6,7 @@ import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -94,8 +94,8 @@ def list_files(files: Iterable[PhotoFile], name: str) -> Listing:
 
 def sort_out(listing: Listing) -> Contents:
     """A folder with no picture in it is named once, not file by file."""
-    if any(file.name.count("/") > limits.FOLDER_DEPTH for file in listing.files):
-        raise PhotoSetError("error.folder_depth", limit=limits.FOLDER_DEPTH)
+    for file in listing.files:
+        _check_depth(file.name)
     pictures, sheets, archives, others, failures = [], [], [], [], []
     for file in listing.files:
         try:
@@ -144,21 +144,32 @@ def _is_picture(file: PhotoFile) -> bool:
         raise
 
 
+def _check_depth(path: str) -> None:
+    if path.count("/") + path.count("\\") > limits.FOLDER_DEPTH:
+        raise PhotoSetError("error.folder_depth", limit=limits.FOLDER_DEPTH)
+
+
 def _parts(path: str) -> list[str]:
     return [printable(part) for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
 
 
 def _in_order(files: Iterable[PhotoFile]) -> tuple[PhotoFile, ...]:
-    return tuple(sorted(files, key=lambda file: [natural_order(part) for part in file.parts]))
+    order = cache(natural_order)
+    return tuple(sorted(files, key=lambda file: list(map(order, file.parts))))
 
 
 def _members(archive: zipfile.ZipFile, name: str, encoding: str | None) -> Listing:
     sizes = [sum(getattr(member, size) for member in archive.filelist) for size in ("file_size", "compress_size")]
     if max(sizes) > limits.ZIP_BYTES:
         raise ArchiveError("error.zip_bytes", name=name, limit=limits.ZIP_BYTES // limits.MB)
+    implied: set[tuple[str, ...]] = set()  # folders, which a zip need not list
     files, folders, links, locked, squeezed = [], [], [], [], []
     for member, path in zip(archive.filelist, member_names(archive.filelist, name, encoding), strict=True):
+        _check_depth(path)
         parts = _parts(path)
+        implied.update(tuple(parts[:depth]) for depth in range(1, len(parts)))
+        if len(implied) > limits.ZIP_MEMBERS:
+            raise ArchiveError("error.zip_members", name=name, limit=limits.ZIP_MEMBERS)
         if not parts or any(map(is_litter, parts)):
             continue
         inside = "/".join(parts)

@@ -57,12 +57,15 @@ def match(sheet: Sheet, files: Sequence[PhotoFile]) -> Matches:
 class _Index:
     def __init__(self, paths: dict[int, Parts], wrappers: int) -> None:
         self._by_end: dict[Parts, list[int]] = defaultdict(list)
-        self._whole: dict[Parts, list[int]] = defaultdict(list)
         for place, path in paths.items():
-            for start in range(wrappers + 1):
-                self._whole[path[start:]].append(place)
             for start in range(len(path)):
                 self._by_end[path[start:]].append(place)
+        self._whole: dict[Parts, list[int]] = {}  # with any number of the wrapping folders; the more the better
+        for start in range(wrappers, -1, -1):
+            level = defaultdict(list)
+            for place, path in paths.items():
+                level[path[start:]].append(place)
+            self._whole |= level
 
     def find(self, row: SheetRow, spelling: Callable[[Parts], Parts]) -> list[int]:
         """The row holds the end of a photo's path, or the path on another computer, which ends in the photo's."""

@@ -4,11 +4,12 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from leafapp.photos.files import PhotoFile
 from leafapp.photos.formats import has_picture_name, suffix_of
+from leafapp.photos.labelling import LEFT_OUT
 from leafapp.photos.listing import is_litter
 from leafapp.photos.names import class_name, folded
 from leafapp.photos.sheets import OWN_HEADER
@@ -19,28 +20,37 @@ _LONGEST = 60  # characters of one name, which at four bytes each is within ever
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # names that Windows reserves
 
 
-def zip_set(photos: Iterable[PhotoFile]) -> bytes:
-    """A folder's name cannot hold every sign, so the exact names are in a sheet at the top."""
-    packed, sheet = io.BytesIO(), io.StringIO()
-    rows = csv.writer(sheet, quoting=csv.QUOTE_ALL)
-    rows.writerow(OWN_HEADER)
-    taken: set[str] = set()
+def zip_set(photos: Sequence[PhotoFile]) -> bytes:
+    packed = io.BytesIO()
+    paths, sheet = arrange(photos)
     with zipfile.ZipFile(packed, "w") as archive:  # photos are compressed already
-        for photo in photos:
-            data = photo.read()
-            path = _free_path(photo, data, taken)
-            taken.add(folded(path))
-            archive.writestr(path, data)
-            facts = (path, photo.label, photo.plant, photo.site, photo.photographer, photo.split, photo.original)
-            rows.writerow([guarded_text(class_name(text)) for text in facts])
-        archive.writestr(SHEET_NAME, sheet.getvalue().encode("utf-8-sig"), zipfile.ZIP_DEFLATED)
+        for path, photo in zip(paths, photos, strict=True):
+            archive.writestr(path, photo.read())
+        archive.writestr(SHEET_NAME, sheet, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
-def _free_path(photo: PhotoFile, data: bytes, taken: set[str]) -> str:
-    folders = "".join(f"{_safe(name)}/" for name in (photo.label, photo.plant) if name)
+def arrange(photos: Iterable[PhotoFile]) -> tuple[list[str], str]:
+    """Each photo's path, and the sheet that holds the exact names, since a folder's name cannot hold every sign.
+
+    A photo with no label is kept in a folder that no reader takes for a class. Only one with no suffix is read.
+    """
+    paths, taken, sheet = [], set[str](), io.StringIO()
+    rows = csv.writer(sheet, quoting=csv.QUOTE_ALL)
+    rows.writerow(OWN_HEADER)
+    for photo in photos:
+        paths.append(_free_path(photo, taken))
+        taken.add(folded(paths[-1]))
+        if photo.label:
+            facts = (paths[-1], photo.label, photo.plant, photo.site, photo.photographer, photo.split, photo.original)
+            rows.writerow([guarded_text(class_name(text)) for text in facts])
+    return paths, "\ufeff" + sheet.getvalue()  # without the byte-order mark Excel garbles the names
+
+
+def _free_path(photo: PhotoFile, taken: set[str]) -> str:
+    folders = "".join(f"{_safe(name)}/" for name in (photo.label or LEFT_OUT, photo.plant) if name)
     name = photo.parts[-1]
-    stem, _, suffix = name.rpartition(".") if has_picture_name(name) else (name, "", suffix_of(data))
+    stem, _, suffix = name.rpartition(".") if has_picture_name(name) else (name, "", suffix_of(photo.read()))
     tails = ("" if number == 1 else f" ({number})" for number in count(1))
     paths = (f"{folders}{_safe(stem)}{tail}.{suffix}" for tail in tails)
     return next(path for path in paths if folded(path) not in taken)

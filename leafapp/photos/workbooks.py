@@ -2,17 +2,19 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice, product
 from typing import Any
 
 from leafapp import limits
-from leafapp.archives import can_unpack, open_archive
+from leafapp.archives import open_archive, read_member
 from leafapp.errors import PhotoSetError
 
 Grid = list[list[str]]
-_MOST_PARTS = 1_000
+_BYTES_PER_ELEMENT = 18  # real XML has more; parsing costs by the element
+_MOST_TABS = 200
 _MOST_COLUMNS = 100
 
 
@@ -29,15 +31,9 @@ def grids(data: bytes, name: str) -> list[Grid]:
 def _grids(data: bytes, name: str) -> Iterator[Grid]:
     from openpyxl import load_workbook  # a tenth of a second that most runs need not spend
 
-    with open_archive(data, _MOST_PARTS) as archive:
-        parts = [part for part in archive.filelist if "/media/" not in part.filename]
-        if sum(part.file_size for part in parts) > limits.SHEET_BYTES or not all(map(can_unpack, parts)):
-            raise PhotoSetError("error.sheet_bytes", name=name, limit=limits.SHEET_BYTES // limits.MB)
     rows_left = limits.SHEET_ROWS
-    with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)) as book:
-        for tab in book.worksheets:
-            if tab.sheet_state != "visible":
-                continue
+    with closing(load_workbook(_bounded(data, name), read_only=True, data_only=True, keep_links=False)) as book:
+        for tab in {tab._worksheet_path: tab for tab in book.worksheets if tab.sheet_state == "visible"}.values():
             tab.reset_dimensions()  # some programs state a wrong size
             rows = tab.iter_rows(max_col=_MOST_COLUMNS, values_only=True)
             grid = [_texts(row) for row in islice(rows, rows_left)]
@@ -46,6 +42,23 @@ def _grids(data: bytes, name: str) -> Iterator[Grid]:
             rows_left = max(0, rows_left - len(grid))
             _fill_merged(grid, tab)
             yield grid
+
+
+def _bounded(data: bytes, name: str) -> io.BytesIO:
+    """The workbook without its pictures, once it is known to be small enough to parse."""
+    too_large = PhotoSetError("error.sheet_bytes", name=name, limit=limits.SHEET_BYTES // limits.MB)
+    file, elements, tabs = io.BytesIO(), 0, 0
+    with open_archive(data, limits.ZIP_MEMBERS) as archive, zipfile.ZipFile(file, "w") as copy:
+        parts = {part.filename: part for part in archive.filelist if "/media/" not in part.filename}
+        if sum(part.file_size for part in parts.values()) > limits.SHEET_BYTES:
+            raise too_large
+        for path, part in parts.items():
+            text = read_member(archive, part)
+            elements, tabs = elements + text.count(b"<") - text.count(b"</"), tabs + text.count(b"sheetId")
+            copy.writestr(path, text)
+    if elements > limits.SHEET_BYTES // _BYTES_PER_ELEMENT or tabs > _MOST_TABS:
+        raise too_large
+    return file
 
 
 def _texts(row: tuple[Any, ...]) -> list[str]:

@@ -1,7 +1,6 @@
 """`leafapp.evaluate` and `leafapp.sweep`."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,19 +10,20 @@ from leafapp.model.answer import Answer
 from leafapp.model.model import Model
 from leafapp.model.specimen import pack
 from leafapp.parallel import in_order
-from leafapp.photos.sets import LabelledSet, PhotoFile, open_set
+from leafapp.photos.sets import LabelledSet, Labels, PhotoFile, SetSource, open_set
 from leafapp.plots import reports
 from leafapp.progress import Progress, counted, silent
-from leafapp.saving import check_free, save
+from leafapp.saving import save
 from leafapp.segmentation.scene import Scene
-from leafapp.service import training
-from leafapp.service.arguments import as_path, check_kind, check_work
+from leafapp.service import studied_sets, training
+from leafapp.service.arguments import check_kind, check_work
 from leafapp.service.batches import Place, guarded
 from leafapp.service.identifying import identifier, load_model, prepared
+from leafapp.service.outputs import writable_files
 from leafapp.settings import PaperSettings, check_number
 from leafapp.tables import csv_file
-from leafapp.training import folds, intake, sweeping
-from leafapp.training.dataset import TrainingSet
+from leafapp.training import folds, given_splits, intake, sweeping
+from leafapp.training.dataset import TrainingSet, check_trainable
 from leafapp.training.duplicates import Fingerprinted, duplicates
 from leafapp.training.evaluation import Evaluation, Prediction, cross_validate, metrics_of_answers
 from leafapp.training.intake import LeftOut
@@ -33,10 +33,15 @@ Judged = tuple[PhotoFile, Fingerprinted, list[Answer], bytes | None]
 
 
 def evaluate(
-    source: Place,
+    source: SetSource,
     model: Model | Place | None = None,
     *,
     output: Place | None = None,
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+    all: bool = False,
+    split: bool = True,
     per_class: int | None = None,
     hybrid: bool = True,
     words: bool = True,
@@ -46,22 +51,32 @@ def evaluate(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Cross-validate every method on a labelled set, or test `model` on it. `output` gets JSON, HTML and CSV."""
+    """Cross-validate every method on a labelled set, or test `model` on it. `output` gets JSON, HTML and CSV.
+
+    Where the set has test photos, or else validation photos, only those are tested, unless `split` is false.
+    """
     _check(per_class, settings, jobs, progress)
     check_number("seed", seed, 0, 2**31, whole=True)
-    files = _free_files(output, ("evaluation.json", "evaluation.html", "predictions.csv"), overwrite)
+    files = writable_files(output, ("evaluation.json", "evaluation.html", "predictions.csv"), overwrite)
     chosen = load_model(model) if model else None
-    with open_set(source, known_classes=chosen.labels if chosen else ()) as photos:
+    known = chosen.labels if chosen else ()
+    with open_set(source, labels=labels, layout=layout, encoding=encoding, known_classes=known) as photos:
+        tested = given_splits.tested_split(photos.photos) if split else None
+        if tested:
+            photos = given_splits.for_testing(photos, tested) if chosen else given_splits.for_training(photos, tested)
+        studied_sets.tell(photos)
         if chosen:
-            result = _test_model(chosen, photos, hybrid, words, jobs, progress)
+            result = _test_model(chosen, photos, all, hybrid, words, jobs, progress)
         else:
             data = TrainingSet(settings=settings or PaperSettings()).with_classes(each.label for each in photos.photos)
             data, left_out = training.with_photos(
-                data, photos, hybrid=hybrid, words=words, jobs=jobs, progress=progress
+                data, photos, every=all, hybrid=hybrid, words=words, jobs=jobs, progress=progress
             )
+            if tested:
+                data = given_splits.with_tested_misses(data, photos, tested)
             study = training.study_of(data, hybrid=hybrid, words=words, jobs=jobs, progress=progress)
-            result = cross_validate(study, folds.assign(study.groups), per_class, seed, jobs, progress)
-            result = replace(result, left_out=tuple(left_out))
+            parts = given_splits.folds_of(study.specimens, tested) if tested else folds.assign(study.groups)
+            result = replace(cross_validate(study, parts, per_class, seed, jobs, progress), left_out=tuple(left_out))
     if files:
         save(files[0], result.to_json().encode(), overwrite=overwrite)
         save(files[1], reports.evaluation(result).encode(), overwrite=overwrite)
@@ -70,9 +85,12 @@ def evaluate(
 
 
 def sweep(
-    source: Place,
+    source: SetSource,
     output: Place | None = None,
     *,
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
     seeds: int = 10,
     per_class: int | None = None,
     settings: PaperSettings | None = None,
@@ -83,18 +101,20 @@ def sweep(
     """Repeat the three tables of Dewi 2019 on a labelled set. `output` gets CSV and an HTML report."""
     _check(per_class, settings, jobs, progress)
     check_number("seeds", seeds, 1, 1000, whole=True)
-    files = _free_files(output, ("sweep.csv", "sweep.html"), overwrite)
-    with open_set(source) as photos:
+    files = writable_files(output, ("sweep.csv", "sweep.html"), overwrite)
+    with open_set(source, labels=labels, layout=layout, encoding=encoding) as photos:
+        studied_sets.tell(photos)
+        classes = {photo.label for photo in photos.photos}
+        check_trainable([photo.label for photo in photos.photos], classes)
 
         def read(file: PhotoFile) -> sweeping.Energies | LeftOut:
             energies = guarded(sweeping.read, file)
             return LeftOut.unread(file, energies) if isinstance(energies, PhotoError) else energies
 
         taken = list(counted(in_order(read, photos.photos, jobs), len(photos.photos), "reading", progress))
-    labels = {photo.label for photo in photos.photos}
-    result = sweeping.run(taken, labels, settings or PaperSettings(), seeds, per_class, jobs, progress)
-    result = replace(result, left_out=(*training.passed_over(photos), *result.left_out))
+    result = sweeping.run(taken, classes, settings or PaperSettings(), seeds, per_class, jobs, progress)
     intake.warn(result.left_out)
+    result = replace(result, left_out=(*training.passed_over(photos), *result.left_out))
     if files:
         save(files[0], csv_file([cell.row() for cell in result.cells]), overwrite=overwrite)
         save(files[1], reports.sweep(result).encode(), overwrite=overwrite)
@@ -108,15 +128,8 @@ def _check(per_class: object, settings: object, jobs: object, progress: object) 
         check_number("per_class", per_class, 2, 10_000, whole=True)
 
 
-def _free_files(folder: Place | None, names: tuple[str, ...], overwrite: bool) -> list[Path]:
-    files = [as_path("output", folder) / name for name in names] if folder else []
-    for path in files:
-        check_free(path, overwrite)
-    return files
-
-
 def _test_model(
-    model: Model, photos: LabelledSet, hybrid: bool, words: bool, jobs: int | None, progress: Progress
+    model: Model, photos: LabelledSet, every_leaf: bool, hybrid: bool, words: bool, jobs: int | None, progress: Progress
 ) -> Evaluation:
     """Every photo goes the way of `identify`. One with no leaf found counts as wrong."""
     labels = {photo.label for photo in photos.photos}
@@ -124,6 +137,8 @@ def _test_model(
         raise PhotoSetError("error.unknown_classes", names=", ".join(sorted(labels)))
     every = [identifier(model, name, words=words) for name in model.classifiers]
     judges = [prepared(each, progress) for each in every if hybrid or not each.method.needs]
+    if every_leaf:
+        photos = studied_sets.with_every_leaf(photos, jobs, progress)
     trained_on = np.array([each.fingerprint for each in model.specimens])
 
     def judge(file: PhotoFile) -> Judged | LeftOut:
@@ -144,7 +159,6 @@ def _test_model(
     doubled = duplicates([seen for _, seen, _, _ in judged])
     kept = [item for index, item in enumerate(judged) if index not in doubled]
     left_out = (
-        *training.passed_over(photos),
         *(item for item in results if isinstance(item, LeftOut)),
         *doubled.values(),
     )
@@ -175,5 +189,5 @@ def _test_model(
         predictions=tuple(predictions),
         diverged=tuple(name for name in names if model.manifest.methods[name].diverged),
         model=model.name,
-        left_out=left_out,
+        left_out=(*training.passed_over(photos), *left_out),
     )

@@ -1,9 +1,10 @@
 """Training: the one way from labelled photos to a model, behind Python, the command line and the Train page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from leafapp import methods
+from leafapp import limits, methods
 from leafapp.errors import PhotoError, PhotoSetError
 from leafapp.model import file as model_file
 from leafapp.model import second_opinion
@@ -11,16 +12,19 @@ from leafapp.model.model import Model
 from leafapp.model.specimen import Specimen
 from leafapp.networks import store
 from leafapp.parallel import in_order
-from leafapp.photos.sets import LabelledSet, PhotoFile, open_set
+from leafapp.photos.files import Note
+from leafapp.photos.names import listed, natural_order
+from leafapp.photos.sets import LabelledSet, Labels, PhotoFile, SetSource, open_set
 from leafapp.progress import Progress, counted, silent
-from leafapp.saving import check_free, save
+from leafapp.saving import save
 from leafapp.segmentation.scene import Scene
-from leafapp.service import networks
-from leafapp.service.arguments import as_path, check_kind, check_work
+from leafapp.service import networks, studied_sets
+from leafapp.service.arguments import check_kind, check_work
 from leafapp.service.batches import Place, guarded
 from leafapp.service.identifying import load_model
+from leafapp.service.outputs import writable_file
 from leafapp.settings import PaperSettings, check_number
-from leafapp.training import intake
+from leafapp.training import intake, relabelling
 from leafapp.training.building import build_model
 from leafapp.training.dataset import TrainingSet, check_trainable
 from leafapp.training.describing import copies_for
@@ -77,10 +81,20 @@ def fit(
 
 
 def with_photos(
-    data: TrainingSet, photos: LabelledSet, *, hybrid: bool, words: bool, jobs: int | None, progress: Progress
+    data: TrainingSet,
+    photos: LabelledSet,
+    *,
+    every: bool = False,
+    hybrid: bool,
+    words: bool,
+    jobs: int | None,
+    progress: Progress,
 ) -> tuple[TrainingSet, list[LeftOut]]:
-    """Check that the set could be trained, download what it needs, and read its photos."""
-    files: Sequence[PhotoFile] = photos.photos
+    """Check that the set could be trained, download what it needs, and read its photos, or `every` leaf of them."""
+    if every:
+        check_trainable([photo.label for photo in (*data.specimens, *photos.photos)], data.classes, fewest=1)
+        photos = studied_sets.with_every_leaf(photos, jobs, progress)
+    files = photos.photos
     check_trainable([photo.label for photo in (*data.specimens, *files)], data.classes)
     networks.fetch_for(methods.every(downloads=hybrid), progress)
     if hybrid and words and wants_words(data):
@@ -88,9 +102,8 @@ def with_photos(
     plan = plan_for(data, len(files), hybrid=hybrid, words=words)
     taken = counted(in_order(lambda file: read_photo(file, plan), files, jobs), len(files), "reading", progress)
     data, left_out = data.adding(list(taken))
-    left_out = [*passed_over(photos), *left_out]
     intake.warn(left_out)
-    return data, left_out
+    return data, [*passed_over(photos), *left_out]
 
 
 def passed_over(photos: LabelledSet) -> list[LeftOut]:
@@ -100,10 +113,16 @@ def passed_over(photos: LabelledSet) -> list[LeftOut]:
 
 
 def train(
-    source: Place | None,
+    source: SetSource | None,
     output: Place | None = None,
     *,
     base: Model | Place | None = None,
+    labels: Labels | None = None,
+    layout: str | None = None,
+    encoding: str | None = None,
+    all: bool = False,
+    rename: Mapping[str, str] | None = None,
+    move: Mapping[str, str] | None = None,
     hybrid: bool = True,
     words: bool = True,
     settings: PaperSettings | None = None,
@@ -117,30 +136,48 @@ def train(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Train every method on a folder or zip of class folders, and on the leaves of `base` if given."""
+    """Train every method on a folder or zip of labelled photos, and on the leaves of `base` if given.
+
+    `rename` is applied first, so every other option speaks of a class by its new name.
+    """
     check_work(jobs, progress)
     check_number("seed", seed, 0, 2**31, whole=True)
     check_kind("settings", settings, PaperSettings, optional=True)
-    if not (source or base):
-        raise PhotoSetError("error.nothing_to_train")
-    target = as_path("output", output) if output else None
-    if target:
-        check_free(target, overwrite)
+    check_kind("poisonous", poisonous, Iterable)
+    new_names, moves = _texts("rename", rename), _texts("move", move)
+    given = {"local_name": local_names, "note": notes, "species": species}
+    descriptions = {field: _texts(field, texts) for field, texts in given.items()}
+    if source is None or source == "":
+        if not base or labels or layout:
+            raise PhotoSetError("error.labels_alone" if base else "error.nothing_to_train")
+        source = None
+    target = writable_file(output, overwrite) if output else None
     data = (
         TrainingSet.continuing(load_model(base), settings)
         if base
         else TrainingSet(settings=settings or PaperSettings())
     )
-    with open_set(source, known_classes=tuple(data.classes)) if source else LabelledSet(()) as photos:
-        data = data.with_classes(photo.label for photo in photos.photos)
-        for field, texts in (("local_name", local_names), ("note", notes), ("species", species)):
-            check_kind(f"{field}s", texts, Mapping, optional=True)
-            for label, text in (texts or {}).items():
-                check_kind(field, text, str)
+    known = {*data.classes, *(name for name in new_names.values() if data.classes)}
+    photos = LabelledSet(())
+    if source is not None:
+        fewest = 1 if moves else 2
+        photos = open_set(
+            source, labels=labels, layout=layout, encoding=encoding, known_classes=known, fewest_classes=fewest
+        )
+    with photos:
+        data, files = relabelling.moved(*relabelling.renamed(data, photos.photos, new_names), moves)
+        photos = replace(photos, photos=files, notes=(*photos.notes, *_notes(data, files)))
+        if files:
+            studied_sets.tell(photos)
+        data = data.with_classes(file.label for file in files)
+        for field, texts in descriptions.items():
+            for label, text in texts.items():
                 data = data.describing(label, **{field: text})
         for label in [poisonous] if isinstance(poisonous, str) else poisonous:
-            data = data.describing(label, poisonous=True)
-        data, left_out = with_photos(data, photos, hybrid=hybrid, words=words, jobs=jobs, progress=progress)
+            data = data.describing(str(label), poisonous=True)
+        data, left_out = with_photos(data, photos, every=all, hybrid=hybrid, words=words, jobs=jobs, progress=progress)
+    if target and keep_leaves and sum(leaf.size for leaf in data.specimens) > limits.MODEL_BYTES:
+        raise PhotoSetError("error.leaves_bytes", limit=limits.MODEL_BYTES // limits.MB)
     name = model_file.name_of(target.name) if target else "model"
     model = fit(data, name, hybrid=hybrid, words=words, seed=seed, jobs=jobs, progress=progress)
     if not keep_leaves:
@@ -148,3 +185,17 @@ def train(
     if target:
         save(target, model_file.dumps(model), overwrite=overwrite)
     return Trained(model, tuple(left_out))
+
+
+def _texts(name: str, texts: Mapping[str, str] | None) -> Mapping[str, str]:
+    check_kind(name, texts, Mapping, optional=True)
+    for text in chain(*(texts or {}).items()):
+        check_kind(name, text, str)
+    return texts or {}
+
+
+def _notes(data: TrainingSet, files: Sequence[PhotoFile]) -> Iterator[Note]:
+    if data.base and (new := {file.label for file in files} - set(data.classes)):
+        yield Note("set.new_classes", {"model": data.base.name, "names": listed(sorted(new, key=natural_order), 20)})
+    if any(file.split in ("validation", "test") for file in files):
+        yield Note("set.all_train")

@@ -120,7 +120,7 @@ def with_species(info: ClassInfo, name: str) -> ClassInfo:
     return info.model_copy(update={"species": plant.latin, "latin": plant.latin, **marks})
 
 
-def check_trainable(photo_labels: Sequence[str], labels: Iterable[str]) -> None:
+def check_trainable(photo_labels: Sequence[str], labels: Iterable[str], fewest: int = FEWEST_PHOTOS) -> None:
     """Every class that was asked for must have enough photos: none is dropped for lacking them."""
     counts = Counter(photo_labels)
     wanted = sorted({*labels, *counts})
@@ -131,5 +131,5 @@ def check_trainable(photo_labels: Sequence[str], labels: Iterable[str]) -> None:
         raise PhotoSetError("error.too_many_classes", limit=limits.MODEL_CLASSES)
     if len(photo_labels) > limits.TRAINING_PHOTOS:
         raise PhotoSetError("error.too_many_photos", limit=limits.TRAINING_PHOTOS)
-    if few := [f"{label} ({counts[label]})" for label in wanted if counts[label] < FEWEST_PHOTOS]:
+    if few := [f"{label} ({counts[label]})" for label in wanted if counts[label] < fewest]:
         raise PhotoSetError("error.few_photos", names=", ".join(few), least=FEWEST_PHOTOS)
