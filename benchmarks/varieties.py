@@ -1,87 +1,85 @@
 """Models of varieties: small training sets, a variety that was never taught, and changed photos."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-from leafapp.model.analysis import Analysis
-from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import arguments, table
+from benchmarks.learning import Judge, labels_of, originals, path_of, percent, study
+from leafapp import methods
 from leafapp.arrays import Array, Rgb
-from leafapp.parallel import in_order
+from leafapp.model.decide import IDENTIFIED
+from leafapp.model.identification import Observation
+from leafapp.parallel import in_order, one_thread_per_photo
 from leafapp.pixels import encode, resize
 from leafapp.records import Share
 from leafapp.segmentation import plain
-from leafapp.settings import PaperSettings
+from leafapp.segmentation.scene import Scene
 from leafapp.training import folds
-from leafapp.training.describing import Study
-from leafapp.training.learning import Learner
-from shipping import sets, studies
+from shipping import sets
 from shipping.pasting import as_sprite, paste
 
 Rows = Iterator[Sequence[object]]
 DRAWS = 10
-
-
-def learner_for(study: Study, photos: Array) -> Learner:
-    places = np.flatnonzero(photos).tolist()
-    part = replace(
-        study, specimens=[study.specimens[i] for i in places], descriptions=[study.descriptions[i] for i in places]
-    )
-    return Learner.of(part, "hybrid", PaperSettings())
-
-
-def originals(study: Study) -> Array:
-    return np.array([each.rows["hybrid"][0] for each in study.descriptions])
+UNCHANGED, LAWN = "as taken", "pasted on a lawn"
 
 
 def small_sets(data: Path) -> Rows:
-    """Four classes at random, a few photos of each to train, and the rest to test."""
-    for name, per_class in (("grapevine", 3), ("grapevine", 6), ("grapevine", 15), ("uci_leaf", 6)):
-        study = studies.study(data, name)
+    """Four varieties at random, a few photos of each to train, and the rest to test."""
+    whole = study(data, "grapevine")
+    (rows, usable), labels = originals(whole), labels_of(whole)
 
-        def draw(seed: int, study: Study = study, per_class: int = per_class) -> tuple[Array, Array, Array]:
-            large = np.flatnonzero(np.bincount(study.classes) >= per_class + 3)
-            taught = np.isin(study.classes, np.random.default_rng(seed).choice(large, 4, replace=False))
-            learner = learner_for(study, taught)
-            train = folds.limited(learner.classes, np.ones(taught.sum(), bool), per_class, seed)
-            fit, calibration = learner.train(train)
-            chances, identified = learner.answers([(fit.classifier, calibration, ~train)])
-            untaught = calibration.identifies(
-                calibration.probabilities(fit.classifier.evidence(originals(study)[~taught]))
-            )
-            return (chances.argmax(axis=1) == learner.classes)[~train], identified[~train], untaught
+    def draw(per_class: int, seed: int) -> tuple[Array, Array, Array, Array]:
+        taught = whole.classes != seed % len(whole.labels)
+        training = folds.limited(whole.classes, taught, per_class, seed)
+        guesses, named = Judge.of(whole, training).guesses(rows[:, None], usable[:, None])
+        tested = taught & ~training
+        return (guesses == labels)[tested], named[tested], named[~taught], np.array([named[tested].mean()])
 
-        right, named, untaught = (np.concatenate(part) for part in zip(*in_order(draw, range(DRAWS)), strict=True))
-        yield (
-            f"`{name}`, {per_class} of each",
-            *(f"{flags.mean():.1%}" if len(flags) else "-" for flags in (right, named, right[named], untaught)),
-        )
+    for per_class in (3, 6, 9, 15, 40):
+        draws = in_order(partial(draw, per_class), range(DRAWS))
+        right, named, untaught, by_draw = (np.concatenate(part) for part in zip(*draws, strict=True))
+        spread = f"{by_draw.min():.0%} to {by_draw.max():.0%}"
+        yield per_class, percent(right), f"{percent(named)} ({spread})", percent(right[named]), percent(untaught)
 
 
-def untaught_variety(data: Path) -> Rows:
-    study = studies.study(data, "grapevine")
+def untaught_variety(data: Path) -> None:
+    """Each variety is left out in turn, and five folds of the other four are tested."""
+    whole = study(data, "grapevine")
+    (rows, usable), labels, split = originals(whole), labels_of(whole), folds.assign(whole.groups)
+    # Each photo leads a trio with the next two of its variety and fold.
+    trios = np.zeros((len(rows), 3), int)
+    for key in {*zip(whole.classes, split.fold, strict=True)}:
+        members = np.flatnonzero((whole.classes == key[0]) & (split.fold == key[1]))
+        trios[members] = np.column_stack([np.roll(members, -step) for step in range(3)])
 
-    def without(index: int) -> Sequence[object]:
-        learner = learner_for(study, study.classes != index)
-        test = folds.assign(learner.classes, learner.plants).fold == 0
-        fit, calibration = learner.train(~test)
-        known, identified = learner.answers([(fit.classifier, calibration, test)])
-        stranger = calibration.probabilities(fit.classifier.evidence(originals(study)[study.classes == index]))
-        confidence = np.concatenate([known[test].max(axis=1), stranger.max(axis=1)])
-        area = roc_auc_score(np.arange(len(confidence)) < test.sum(), confidence)
-        return (
-            study.labels[index],
-            Share.true(calibration.identifies(stranger)),
-            f"{area:.2f}",
-            Share.true(identified[test]),
-        )
+    def without(index: int) -> list[Array]:
+        named, right = np.zeros((2, 2, len(rows)), bool)
+        taught = whole.classes != index
+        for test in split:
+            judge = Judge.of(whole, taught & ~test)
+            for place, leaves in enumerate((trios[test, :1], trios[test])):
+                guesses, named[place, test] = judge.guesses(rows[leaves], usable[leaves])
+                right[place, test] = guesses == labels[test]
+        return [named[0, ~taught], named[1, ~taught], named[0, taught], named[1, taught], right[0, taught & named[0]]]
 
-    return in_order(without, range(len(study.labels)))
+    results = list(in_order(without, range(len(whole.labels))))
+    results.append([np.concatenate(column) for column in zip(*results, strict=True)])
+    table(
+        [
+            "Left out",
+            "It is named",
+            "From three leaves",
+            "Taught ones named",
+            "From three leaves",
+            "Single names right",
+        ],
+        [(name, *map(percent, flags)) for name, flags in zip([*whole.labels, "Mean"], results, strict=True)],
+    )
+    print("\nTargets: it is named 8% at most, and 20% at worst; taught ones 65%, and 85% from three leaves.")
 
 
 def photo_changes(data: Path) -> dict[str, Callable[[Rgb, np.random.Generator], Rgb]]:
@@ -115,45 +113,48 @@ def photo_changes(data: Path) -> dict[str, Callable[[Rgb, np.random.Generator], 
         return canvas.astype(np.uint8)
 
     return {
-        "as taken": lambda photo, _: photo,
+        UNCHANGED: lambda photo, _: photo,
         "turned": turned,
         "tilted": tilted,
         "warm-lit": lambda photo, _: np.clip(photo * [1.12, 0.97, 0.72], 0, 255).astype(np.uint8),
         "blurred (σ 1.5 px)": lambda photo, _: cv2.GaussianBlur(photo, (0, 0), 1.5),
         "pasted on a floor: stone, wood or soil": partial(pasted, floors),
-        "pasted on a lawn": partial(pasted, lawns),
+        LAWN: partial(pasted, lawns),
     }
 
 
-def changed_photos(data: Path) -> Rows:
-    """Every photo, judged by the fold's model that did not see it."""
-    study = studies.study(data, "grapevine")
-    learner, split = Learner.of(study, "hybrid", PaperSettings()), folds.assign(study.classes, study.plants)
-    judges = list(in_order(lambda fold: learner.train(split.fold != fold), range(split.count)))
-    for name, change in photo_changes(data).items():
+def changed_photos(data: Path, only: Sequence[str] = ()) -> None:
+    """Every second photo, judged by the fold's model that did not see it."""
+    whole, hybrid = study(data, "grapevine"), methods.get("hybrid")
+    split = folds.assign(whole.groups)
+    judges = list(in_order(lambda test: Judge.of(whole, ~test), split))
 
-        def outcome(index: int, change: Callable[[Rgb, np.random.Generator], Rgb] = change) -> tuple[bool, bool]:
-            photo = change(sets.read(data / "grapevine" / study.specimens[index].name), np.random.default_rng(index))
-            analysis = Analysis(encode(photo, quality=92))
-            if (features := analysis.features("hybrid", learner.settings)) is None:
-                return False, False
-            fit, calibration = judges[split.fold[index]]
-            chances = calibration.probabilities(fit.classifier.evidence(features[None]))
-            named = calibration.identifies(chances)[0] and analysis.can_be_trusted("hybrid")
-            return chances.argmax() == study.classes[index], named
+    def outcome(change: Callable[[Rgb, np.random.Generator], Rgb], place: int) -> tuple[bool, bool]:
+        photo = change(sets.read(path_of(data, whole, place)), np.random.default_rng(place))
+        observed = Observation.of([Scene(encode(photo, quality=92))], hybrid, whole.data.settings)
+        judge = judges[split.fold[place]]
+        decision, _ = judge.rule.apply(judge.classifier.evidence(observed.rows), observed.seen)
+        right = decision.used.any() and decision.probabilities.argmax() == whole.classes[place]
+        return bool(right), bool(decision.verdict == IDENTIFIED)
 
-        right, named = np.array(list(in_order(outcome, range(len(study.specimens))))).T
-        yield name, Share.true(right), Share.true(named), Share.true(right[named])
+    def rows() -> Rows:
+        for name, change in photo_changes(data).items():
+            if not only or name in only:
+                right, named = np.array(list(in_order(partial(outcome, change), range(0, len(split.fold), 2)))).T
+                yield name, Share.true(right), Share.true(named), Share.true(right[named])
+
+    table(["`grapevine` photos", "Right first time", "`identified`", "Of those, right"], rows())
 
 
 if __name__ == "__main__":
+    one_thread_per_photo()
     folder, parts = arguments(__doc__, ["small", "untaught", "changed"])
     if "small" in parts:
         table(
-            ["Four classes of", "Right first time", "`identified`", "Of those, right", "Untaught classes named"],
+            ["Photos per variety", "Right first time", "`identified`", "Of those, right", "The fifth variety named"],
             small_sets(folder),
         )
     if "untaught" in parts:
-        table(["Left out", "Still named", "AUROC", "Taught varieties `identified`"], untaught_variety(folder))
+        untaught_variety(folder)
     if "changed" in parts:
-        table(["`grapevine` photos", "Right first time", "`identified`", "Of those, right"], changed_photos(folder))
+        changed_photos(folder)

@@ -86,7 +86,7 @@ def test_a_leaf_that_is_not_usable_is_never_named_and_no_leaf_is_no_leaf():
 
 def test_the_words_are_asked_only_where_they_can_change_the_verdict():
     opinion = SecondOpinion(
-        weights=[100] * 3, offsets=[0] * 3, familiarity_weight=10, calibration=CALIBRATION, settled=0.99
+        weight=100, offsets=[0] * 3, familiarity_weight=10, calibration=CALIBRATION, settled=0.99
     )
     rule, seen = Rule(CALIBRATION, HARMLESS, opinion), Sightings.of_usable(np.ones(1, bool))
 

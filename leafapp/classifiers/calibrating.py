@@ -47,7 +47,7 @@ def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
     for index in range(LEVELS - 1):
         settles = chances[index + 1] >= levels[index + 1].threshold
         waiting = chances[index] < levels[index].threshold
-        promising = _lowest(chances[index][waiting], ~settles[waiting], held.weights[waiting], 1 - _SETTLES)
+        promising = lowest(chances[index][waiting], ~settles[waiting], held.weights[waiting], 1 - _SETTLES)
         levels[index] = levels[index].model_copy(update={"promising": promising})
     return Calibration(levels=tuple(levels))
 
@@ -97,16 +97,18 @@ def _level(held: HeldOut) -> Level:
     if round(photos) < FEWEST_PHOTOS:
         return level
     # One wrong photo is forgiven. A small set cannot show a rate of 1%, and one slip must not silence it.
-    threshold = max(FLOOR, _lowest(chances, wrong, held.weights, WRONG_NAMES, forgiven=min(1.0, 30 / photos)))
+    threshold = max(FLOOR, lowest(chances, wrong, held.weights, WRONG_NAMES, forgiven=min(1.0, 30 / photos)))
     if held.untaught:
-        strangers = confidence(level, held.untaught)
-        threshold = max(
-            threshold, np.quantile(strangers, 1 - UNTAUGHT_NAMED, weights=held.weights, method="inverted_cdf")
-        )
+        threshold = max(threshold, exceeded_by(confidence(level, held.untaught), held.weights, UNTAUGHT_NAMED))
     return level.model_copy(update={"threshold": float(threshold)}) if chances.max() >= threshold else level
 
 
-def _lowest(chances: Array, bad: Array, weights: Array, rate: float, forgiven: float = 0.0) -> float:
+def exceeded_by(chances: Array, weights: Array, share: float) -> float:
+    """The confidence that this share of the rows exceeds."""
+    return float(np.quantile(chances, 1 - share, weights=weights, method="inverted_cdf"))
+
+
+def lowest(chances: Array, bad: Array, weights: Array, rate: float, forgiven: float = 0.0) -> float:
     """The lowest confidence from which on no more than `rate` of the rows are bad."""
     order = np.argsort(-chances)
     within = np.cumsum((weights * bad)[order]) <= rate * np.cumsum(weights[order]) + forgiven

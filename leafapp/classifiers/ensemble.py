@@ -82,13 +82,12 @@ class Recipe:
     """How to train an ensemble. The defaults suit the embedding, and were set on `tropical` and `grapevine`."""
 
     augmentation: float = 1.0  # how much of a copy's change is kept in training
-    within_class: bool = False  # damp all the spread within a class. On the embedding that makes confident mistakes
-    half_variance: float = 2.0  # a direction with this much nuisance variance is damped to half its power
-    directions: int = 48
-    steps: int = 60  # of GLVQ
-    dropout: float = 0.7
-    rate: float = 1e-3
+    half_variance: float = 1.5  # a direction with this much variance within classes is damped to half its power
+    directions: int = 96
+    steps: int = 30  # of GLVQ
+    noise: float = 1.5  # the length of what is added to the network's unit rows in training
     decay: float = 0.01
+    network: float = 0.3  # the weight of its logits
     ridge: float = 0.1
 
     def fit(self, rows: Rows, settings: PaperSettings, seed: int) -> Fit:

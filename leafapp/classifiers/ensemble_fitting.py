@@ -15,7 +15,7 @@ from leafapp.classifiers.lvq import CosineGLVQ
 from leafapp.classifiers.network import Network, from_perceptron
 from leafapp.classifiers.scaling import Scaling
 
-_HIDDEN = 128
+_HIDDEN, _AXES, _EPOCHS, _RATE = 48, 96, 16, 5e-3
 
 
 def fit(rows: Rows, recipe: Recipe, seed: int) -> Fit:
@@ -24,57 +24,54 @@ def fit(rows: Rows, recipe: Recipe, seed: int) -> Fit:
     if recipe.augmentation < 1:
         originals = rows.features[starts[photo]]
         rows = replace(rows, features=originals + recipe.augmentation * (rows.features - originals))
-    weights = sources.weights(rows.classes[starts], rows.source[starts])[photo] / copies[photo]
-    space = _space(rows, recipe, rng)
+    weights = sources.weights(rows.classes[starts], rows.source[starts])[photo] / copies[photo].astype(np.float32)
+    space = _space(rows, weights, recipe)
     drift = sources.Drift.of(space.place(rows.features), rows.classes, rows.source)
     readout, readout_without = ridge.fit(drift.placed, rows.classes, weights, recipe.ridge)
+    drifted = drift.applied(rng)
     ensemble = Ensemble(
         space=space,
-        prototypes=CosineGLVQ(recipe.steps).descend(drift.applied(rng), rows.classes, weights),
-        network=_backpropagate(drift, rows.classes, weights, recipe, rng),
+        prototypes=CosineGLVQ(recipe.steps).descend(drifted, rows.classes, weights),
+        network=_backpropagate(drifted, rows.classes, weights, recipe, rng),
         readout=readout,
     )
     return Fit(ensemble, without=lambda index: replace(ensemble, readout=readout_without(index)))
 
 
-def _means(values: Array, groups: Array) -> Array:
+def _means(values: Array, groups: Array, weights: Array) -> Array:
     """For each row, the mean of its group."""
-    _, group, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group))))) @ values
-    return (sums / counts[:, None].astype(np.float32))[group]
+    group = np.unique(groups, return_inverse=True)[1]
+    members = csr_array((weights / np.bincount(group, weights)[group], (group, np.arange(len(group)))), dtype=np.float32)
+    return (members @ values)[group]
 
 
-def _space(rows: Rows, recipe: Recipe, rng: np.random.Generator) -> Space:
-    """Standardise, then damp what light, lens and angle do to a leaf, as its augmented copies show."""
+def _space(rows: Rows, weights: Array, recipe: Recipe) -> Space:
+    """Standardise, then damp the ways that leaves of one class differ: by plant, photographer, light and angle."""
     scaling = Scaling.standardising(rows.features)
     scaled = scaling.apply(rows.features)
-    moves = scaled - _means(scaled, rows.classes if recipe.within_class else rows.photo)
-    moves = moves[rng.permutation(len(moves))[:4000]]
-    _, sizes, directions = randomized_svd(moves, recipe.directions, n_iter=2, random_state=0)
-    damping = 1 - np.sqrt(recipe.half_variance / (recipe.half_variance + sizes**2 / len(moves)))
+    spread = (scaled - _means(scaled, rows.classes, weights)) * np.sqrt(weights / weights.sum())[:, None]
+    _, sizes, directions = randomized_svd(spread, recipe.directions, n_iter=1, random_state=0)
+    damping = 1 - np.sqrt(recipe.half_variance / (recipe.half_variance + sizes**2))
     nuisance = (directions * np.sqrt(damping)[:, None]).astype(np.float32)
     return Space(scaling, nuisance, np.ones(scaled.shape[1], np.float32))
 
 
-def _backpropagate(
-    drift: sources.Drift, classes: Array, weights: Array, recipe: Recipe, rng: np.random.Generator
-) -> Network:
-    """One hidden layer. Every epoch drops other inputs, so that no few features carry a class."""
-    count, dropout = len(classes), recipe.dropout
+def _backpropagate(rows: Array, classes: Array, weights: Array, recipe: Recipe, rng: np.random.Generator) -> Network:
+    """One hidden layer, on the rows' principal axes, which are then folded into its weights.
+
+    Every epoch adds other noise, so that no few features carry a class.
+    """
+    axes = randomized_svd(rows, _AXES, n_iter=1, random_state=0)[2]
+    inputs, noise = NETWORK_GAIN * rows @ axes.T, np.float32(NETWORK_GAIN * recipe.noise / rows.shape[1] ** 0.5)
     network = MLPClassifier(
         (_HIDDEN,),
         alpha=recipe.decay,
-        batch_size=min(count, 128 if count > 1000 else 48),
-        learning_rate_init=recipe.rate,
+        batch_size=min(len(rows), max(64, len(rows) // 16)),
+        learning_rate_init=_RATE,
         random_state=np.random.RandomState(rng.integers(2**31)),
     )
-    epochs, late = int(np.clip(60_000 // count, 8, 25)), []
-    for epoch in range(epochs):
-        kept = (rng.random(drift.placed.shape, np.float32) >= dropout) * np.float32(NETWORK_GAIN / (1 - dropout))
-        network.partial_fit(drift.applied(rng) * kept, classes, weights / weights.mean(), np.unique(classes))
-        if epoch >= epochs // 2:
-            late.append([values.copy() for values in (*network.coefs_, *network.intercepts_)])
-    # The mean of the late epochs depends less on the seed than the last one does.
-    means = [np.mean(history, axis=0) for history in zip(*late, strict=True)]
-    network.coefs_, network.intercepts_ = means[:2], means[2:]
-    return from_perceptron(network)
+    for _ in range(_EPOCHS):
+        noisy = inputs + noise * rng.standard_normal(inputs.shape, np.float32)
+        network.partial_fit(noisy, classes, weights / weights.mean(), np.unique(classes))
+    (first, biases), (last, offsets) = from_perceptron(network).layers
+    return Network(((axes.T @ first, biases), (recipe.network * last, recipe.network * offsets)), "relu")

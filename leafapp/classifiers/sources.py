@@ -15,12 +15,6 @@ def weights(classes: Array, sources: Array) -> Array:
     return (weight / weight.mean()).astype(np.float32)
 
 
-def lone(classes: Array, sources: Array, count: int) -> Array:
-    """Per class: whether it has one source, where others have more."""
-    per_class = np.bincount(np.unique(np.column_stack([classes, sources]), axis=0)[:, 0], minlength=count)
-    return (per_class == 1) & (per_class.max() > 1)
-
-
 @dataclass(frozen=True)
 class Drift:
     """Lends every class the look of photos from elsewhere.

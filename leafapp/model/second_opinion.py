@@ -19,17 +19,16 @@ WIDTH = 768
 
 
 class SecondOpinion(Record):
-    weights: list[float]  # per class: its score gains this much per unit of margin
+    weight: float  # a class's score gains this much per unit of margin
     offsets: list[float]  # per class
     familiarity_weight: float
     calibration: Calibration  # of the evidence with the words in it
     settled: float = Field(default=NEVER, ge=0, le=NEVER)  # from this confidence without them, words change nothing
 
     def added_to(self, evidence: Evidence, margins: Array) -> Evidence:
-        behind = margins - margins.max(axis=-1, keepdims=True)
         return replace(
             evidence,
-            scores=evidence.scores + np.float32(self.weights) * behind + np.float32(self.offsets),
+            scores=evidence.scores + np.float32(self.weight) * margins + np.array(self.offsets, np.float32),
             familiarity=evidence.familiarity + np.float32(self.familiarity_weight) * margins,
         )
 

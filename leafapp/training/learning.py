@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.classifiers import sources
 from leafapp.classifiers.calibrating import HeldOut, calibrate
 from leafapp.classifiers.classifier import Classifier, Evidence, Fit, Rows
 from leafapp.methods.method import Method
@@ -29,7 +28,6 @@ class Fitted:
     classifier: Classifier
     diverged: bool
     knows: Array  # per class: it had rows to learn from
-    lone: Array  # per class: those were of one source
     taught: Evidence
     untaught: Evidence  # had it never seen the row's class
 
@@ -117,9 +115,7 @@ class Learner:
         rule = Rule(calibrate(held, self.seed), np.array([info.poisonous for info in self.study.infos]))
         if self.margins is None or not len(rows):
             return rule
-        lone = np.vstack([np.tile(each.lone, (len(part), 1)) for each, part in zip(fitted, parts, strict=True)])
-        opinion = opinion_fitting.fit(held, self.margins[photo], lone, self.fit(training).lone, rule, self.seed)
-        return replace(rule, opinion=opinion)
+        return replace(rule, opinion=opinion_fitting.fit(held, self.margins[photo], rule.calibration, self.seed))
 
     def test(self, runs: Sequence[Trial], rules: Sequence[Rule], words: bool = True) -> Outcome:
         """Each tested photo as `identify` would judge it."""
@@ -170,7 +166,6 @@ class Learner:
             classifier=fit.classifier,
             diverged=fit.diverged,
             knows=knows,
-            lone=sources.lone(rows.classes, rows.source, count),
             taught=taught,
             untaught=untaught,
         )
