@@ -39,15 +39,17 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(**environment: str) -> Iterator[Server]:
-    port = free_port()
+def serving(*options: str, port: int = 0, **environment: Any) -> Iterator[Server]:
+    """`options` are those of `leafapp serve`. Give the `port` of an earlier server to restart it."""
+    port = port or free_port()
+    command = [sys.executable, "-m", "leafapp", "serve", "--port", str(port), *options]
     settings = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment
-    with subprocess.Popen([sys.executable, "-m", "leafapp", "serve", "--port", str(port)], env=settings) as process:
+    with subprocess.Popen(command, env=settings) as process:
         try:
             for _ in range(600):
                 with suppress(OSError):
                     connection = HTTPConnection("127.0.0.1", port, timeout=5)
-                    connection.request("GET", "/_stcore/health")
+                    connection.request("GET", "/api/progress/downloads/backbone")
                     if connection.getresponse().status == 200:
                         break
                 if process.poll() is not None:
@@ -66,9 +68,3 @@ def choose(page: Page, button: str, files: dict[str, bytes], nth: int = 0) -> No
     """Hand files to one of the photo buttons, as a camera or a gallery would."""
     payload: Any = [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in files.items()]
     page.locator("label.button", has_text=button).nth(nth).locator("input").set_input_files(payload)
-
-
-def upload(page: Page, name: str, data: bytes) -> None:
-    """Hand a zip or a model to its field on the Train page."""
-    field = page.locator(f"label.button input[accept*='.{name.rpartition('.')[2]}']")
-    field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})

@@ -9,12 +9,12 @@ from zipfile import ZipFile
 
 import numpy as np
 import psutil
+from leafapp.model.analysis import Analysis
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 import leafapp
 from benchmarks.browser import PHONE, Server, choose, launch, serving, upload
 from benchmarks.common import arguments, table
-from leafapp.model.analysis import Analysis
 from leafapp.model.identification import Answer, judge
 from leafapp.model.model import Model
 from leafapp.parallel import in_order

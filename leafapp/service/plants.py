@@ -4,6 +4,7 @@ import re
 import threading
 from dataclasses import dataclass, field
 
+import cv2
 from cachetools import TTLCache
 
 from leafapp import limits
@@ -37,11 +38,11 @@ class Photo:
         if isinstance(scene, PhotoError):
             raise scene
         if len(data) > _SMALL_BYTES or not data.startswith(b"\xff\xd8") or _METADATA.search(data):
-            data = encode(scene.photo, "PNG")
-        else:
-            with _lock:
-                _scenes.setdefault(scene.digest, scene)
-        return cls(file.name, digest(data), data)
+            data = cv2.imencode(".png", scene.photo[..., ::-1])[1].tobytes()  # several times faster than Pillow's
+            scene = Scene(data)
+        with _lock:
+            _scenes.setdefault(scene.digest, scene)
+        return cls(file.name, scene.digest, data)
 
     @property
     def scene(self) -> Scene:

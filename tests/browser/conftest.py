@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browser import CHROMIUM, PHONE, launch, serving
+from tests.browser.proxy import in_front_of
 from tests.helpers import SHARED, lacking
 
 pytest.register_assert_rewrite("tests.browser.checks")
@@ -28,8 +29,14 @@ def server(browser, with_backbone, published):
 
 
 @pytest.fixture
+def proxy(server):
+    with in_front_of(server.port) as running:
+        yield running
+
+
+@pytest.fixture
 def phone(browser):
-    """Opens an address on a new phone, with an empty cache and no cookie."""
+    """Opens an address on a new phone, with an empty cache and empty storage."""
     contexts = []
 
     def visit(url=None, **options):

@@ -83,7 +83,9 @@ export default async function ({ data: content, parentElement, setTriggerValue, 
   const send = (text) => setTriggerValue("tap", text);
   root.onclick = (event) => {
     const { tap, save, chart } = event.target.closest("[data-tap], [data-save]")?.dataset ?? {};
-    if (tap) send(tap);
+    // With what was on the screen, where a second tap could otherwise hit whatever has moved into the first one's place.
+    const about = event.target.closest("[data-about]")?.dataset.about;
+    if (tap) send(about ? `${tap} ${about}` : tap);
     if (save) saveChart(chart, save);
   };
   if (script) (await import(`./${script}.js`)).default({ root, data, send, changed });

@@ -1,5 +1,6 @@
 """The Identify page: a photo in, one plain answer out."""
 
+import weakref
 from dataclasses import dataclass, replace
 
 import streamlit as st
@@ -50,7 +51,8 @@ def identified(choice: Choice) -> Identified | None:
     photos, latest = page.tab().part(Plant).photos, page.tab().part(_Latest)
     if not photos:
         return None
-    question = ([(photo.name, photo.digest) for photo in photos], choice.model, chosen.method, store.WORDS.is_ready())
+    names = [(photo.name, photo.digest) for photo in photos]
+    question = (names, weakref.ref(choice.model), chosen.method, store.WORDS.is_ready())
     if latest.question != question:
         with st.spinner(page.say("identify.working")):
             latest.answer, latest.pictures = page.visitor().run(lambda: _answer(chosen, photos))
@@ -105,16 +107,15 @@ def show() -> None:
 
 def _card(choice: Choice, found: Identified) -> None:
     plant = page.tab().part(Plant)
+    mark = " ".join([choice.key, *(photo.digest[:12] for photo in found.photos)])
 
     def remove(tap: str) -> None:
-        """Of the photos that the card showed, so that a second tap does not take the next one too."""
         for place, photo in enumerate(found.photos):
-            if tap == f"remove:{place}":
+            if tap == f"remove:{place} {mark}":
                 plant.remove(photo)
 
     references = samples.references(choice, found.answer, found.photos)
     markup = card.render(found.answer, choice.model, found.pictures, pictures=references)
-    mark = " ".join([choice.key, *(photo.digest[:12] for photo in found.photos)])
     last_unused = any(each.place == len(found.photos) - 1 for each in found.answer.unused)
     page.panel("revealed", "answer", remove, markup=markup, mark=mark, last_unused=last_unused)
 

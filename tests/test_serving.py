@@ -1,0 +1,53 @@
+"""Who can reach a real server."""
+
+import socket
+import urllib.request
+
+import pytest
+from streamlit.web.server.server_util import is_url_from_allowed_origins
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from benchmarks.browser import serving
+from leafapp.ui import server  # noqa: F401 - importing it stops Streamlit's look-ups
+
+OTHER_ADDRESS = "127.0.0.2"  # this computer too, but not the address that a private server listens on
+
+
+@pytest.fixture(autouse=True)
+def _needs_a_second_address():
+    try:
+        socket.create_server((OTHER_ADDRESS, 0)).close()
+    except OSError:
+        pytest.skip("this system has one loopback address")
+
+
+def test_a_server_is_private_and_refuses_a_rebound_name():
+    with serving() as running:
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection((OTHER_ADDRESS, running.port))
+
+        def open_page(host):
+            link = socket.create_connection(("127.0.0.1", running.port))
+            connect(f"ws://{host}:{running.port}/_stcore/stream", sock=link, open_timeout=60).close()
+
+        open_page("localhost")
+        with pytest.raises(InvalidStatus, match="403"):
+            open_page("rebound.example")
+
+
+def test_lan_opens_the_server_on_other_addresses(capfd):
+    with (
+        serving("--lan") as running,
+        urllib.request.urlopen(f"http://{OTHER_ADDRESS}:{running.port}/api/models") as reply,
+    ):
+        assert b"tropical" in reply.read()
+    assert "Only this computer" not in capfd.readouterr().out
+
+
+def test_a_foreign_origin_is_refused_without_an_address_look_up(monkeypatch):
+    opened = []
+    monkeypatch.setattr(socket, "socket", lambda *arguments: opened.append(arguments))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments: opened.append(arguments) or [])
+    assert not is_url_from_allowed_origins("http://elsewhere.invalid")
+    assert opened == []
