@@ -1,116 +1,215 @@
-"""Twenty phones at once against a server on loopback, while another visitor trains; and what shrinking changes."""
+"""A server on loopback under load: many phones at once, fair shares, progress bars; and what shrinking changes."""
 
+import argparse
 import base64
 import io
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import psutil
-from leafapp.model.analysis import Analysis
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, Request, expect, sync_playwright
 
 import leafapp
-from benchmarks.browser import PHONE, Server, choose, launch, serving, upload
-from benchmarks.common import arguments, table
-from leafapp.model.identification import Answer, judge
-from leafapp.model.model import Model
-from leafapp.parallel import in_order
+from benchmarks.browser import PHONE, Server, choose, launch, serving
+from benchmarks.common import table
+from benchmarks.phones import PATIENCE_SECONDS, Phone
+from leafapp.parallel import cores, one_thread_per_photo
 from leafapp.photos import drawing, samples
-from leafapp.photos.reading import WORKING_SIDE
 from leafapp.pixels import encode, resize
 from leafapp.records import Share
-from leafapp.ui.page import ASSETS
 from shipping import sets
 
-PHONES = 20
-ROUNDS = 15
+PARTS = ("phones", "fairness", "shrinking")
 KINDS = list(drawing.KINDS)
+OPEN_BARS = 3
+POLLS = 60
 
 
 def visit(browser: Browser, url: str) -> Page:
     page = browser.new_context(**PHONE, locale="en-GB").new_page()
-    page.set_default_timeout(180_000)
+    page.set_default_timeout(1000 * PATIENCE_SECONDS)
     page.goto(url)
-    page.locator("label.button").first.wait_for()
     return page
 
 
-def ready_to_train(browser: Browser, server: Server, per_class: int) -> Page:
+def bring_zip(browser: Browser, server: Server, photos: int, first_seed: int) -> Page:
+    """A visitor whose zip is being read."""
     page, archive = visit(browser, f"{server.url}/train"), io.BytesIO()
     with ZipFile(archive, "w") as files:
-        for photo in samples.drawn_set(per_class):
+        for photo in samples.drawn_set(photos // len(KINDS), first_seed):
             files.writestr(photo.name, photo.read())
-    upload(page, "set.zip", archive.getvalue())
-    expect(page.locator(".tiles button")).to_have_count(4 * per_class)
+    choose(page, "Choose a zip", {"set.zip": archive.getvalue()})
+    page.get_by_role("button", name=f"Add these {photos} photos").tap()
     return page
 
 
-def rounds(browser: Browser, server: Server) -> Iterator[Sequence[object]]:
-    """Each phone's kind of leaf changes every round, so another phone's answer or a stale one would not pass."""
-    expect.set_options(timeout=180_000)
-    trainers = [ready_to_train(browser, server, per_class) for per_class in (15, 4)]
-    phones = [visit(browser, f"{server.url}/?model=practice") for _ in range(PHONES)]
-    for number in range(ROUNDS):
-        kinds = [KINDS[(index + number) % 4] for index in range(PHONES)]
-        drawn = [drawing.draw(kind, 5000 + number * PHONES + index).photo for index, kind in enumerate(kinds)]
-        photos = [encode(resize(photo, 1280, 1280)[:, 160:-160]) for photo in drawn]
-        if number == 1:
-            for page in trainers:
-                page.get_by_role("button", name="Train the model").tap()
-                page.get_by_role("progressbar").wait_for()
-            expect(trainers[1].get_by_text("Waiting for its turn")).to_be_visible()
-        training = any(page.get_by_role("progressbar").count() for page in trainers)
-        start = time.perf_counter()
-        for page, photo in zip(phones, photos, strict=True):
-            choose(page, "Take a photo", {"leaf.jpg": photo})
-        for page, kind in zip(phones, kinds, strict=True):
-            expect(page.locator(".answer .name, .answer .candidate h3").first).to_have_text(kind)
-            expect(page.get_by_role("alert")).to_have_count(0)
-        megabytes = psutil.Process(server.pid).memory_info().rss / 1e6
+def train(page: Page) -> None:
+    page.get_by_role("button", name="Train the model").tap()
+
+
+def is_trained(page: Page) -> bool:
+    return page.get_by_text("my-leaves is ready").is_visible()
+
+
+def cpu_seconds(server: Server) -> float:
+    return float(sum(psutil.Process(server.pid).cpu_times()[:2]))
+
+
+@contextmanager
+def watching_memory(server: Server) -> Iterator[list[float]]:
+    """Megabytes, five times a second."""
+    seen, ended = [0.0], threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(0.2):
+            seen.append(psutil.Process(server.pid).memory_info().rss / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield seen
+    finally:
+        ended.set()
+
+
+def phone_photo(kind: str, seed: int) -> bytes:
+    """As the page sends it: 720 by 960 pixels."""
+    return encode(resize(drawing.draw(kind, seed).photo, 960, 960)[:, 120:-120], quality=95)
+
+
+def rounds(browser: Browser, server: Server, count: int, repeats: int) -> Iterator[Sequence[object]]:
+    """A phone's file name and kind of leaf change every round, so another's answer or a stale one would not pass."""
+    phones = [Phone(server.port, "practice") for _ in range(count)]
+    trainer, trainings = None, 0
+    for number in range(repeats):
+        if trainer is None or is_trained(trainer):
+            trainer, trainings = bring_zip(browser, server, 40, 100 * trainings), trainings + 1
+            train(trainer)
+        way = Phone.by_api if number % 3 == 1 else Phone.by_page
+        sent = [(f"{number}-{index}.jpg", KINDS[(index + number) % len(KINDS)]) for index in range(count)]
+        photos = [phone_photo(kind, 5000 + number * count + index) for index, (_, kind) in enumerate(sent)]
+        retries, began, cpu = sum(phone.retries for phone in phones), time.perf_counter(), cpu_seconds(server)
+        with watching_memory(server) as megabytes, ThreadPoolExecutor(count) as pool:
+            answers = list(pool.map(way, phones, [name for name, _ in sent], photos))
         yield (
-            (number + 1) * PHONES,
-            "yes" if training else "no",
-            f"{time.perf_counter() - start:.1f}",
-            f"{megabytes:.0f}",
+            number + 1,
+            "`api/identify`" if way is Phone.by_api else "the page",
+            f"{sum(answer == own for answer, own in zip(answers, sent, strict=True))} of {count}",
+            sum(phone.retries for phone in phones) - retries,
+            f"{time.perf_counter() - began:.0f}",
+            f"{cpu_seconds(server) - cpu:.0f}",
+            f"{max(megabytes):.0f}",
         )
-    for page in trainers:
-        expect(page.get_by_text("is ready")).to_be_visible()
+    assert trainer is not None
+    expect(trainer.get_by_text("my-leaves is ready")).to_be_visible()
+    for phone in phones:
+        phone.close()
 
 
-def shrinking(browser: Browser, data: Path) -> Iterator[Sequence[object]]:
+def fairness(browser: Browser, server: Server) -> Iterator[Sequence[object]]:
+    """The same two tasks on an idle server, and while another visitor's 600 photos are read."""
+
+    def many(seed: int) -> None:
+        page = visit(browser, f"{server.url}/many?model=practice")
+        choose(page, "Choose photos", {f"{n}.jpg": phone_photo(KINDS[0], seed + n) for n in range(10)})
+        expect(page.locator(".batch tbody tr")).to_have_count(10)
+
+    def small_training(seed: int) -> None:
+        train(page := bring_zip(browser, server, 12, seed))
+        expect(page.get_by_text("my-leaves is ready")).to_be_visible()
+
+    def seconds(task: Callable[[], None]) -> float:
+        began = time.perf_counter()
+        task()
+        return time.perf_counter() - began
+
+    tasks = {"Many photos, 10": many, "Train, 12 photos": small_training}
+    alone = [seconds(partial(task, 7000)) for task in tasks.values()]
+    large, polls = bring_zip(browser, server, 600, 0), list[Request]()
+    large.on("request", lambda request: polls.append(request) if "/training/sync" in request.url else None)
+    train(large)
+    for (title, task), before in zip(tasks.items(), alone, strict=True):
+        beside = seconds(partial(task, 8000))
+        yield title, f"{before:.0f} s alone, {beside:.0f} s beside the zip ({beside / before:.1f} times)"
+    assert not is_trained(large)
+    polls.clear()
+    large.wait_for_timeout(20_000)
+    yield from bars(server, large, polls[-1], len(polls) / 20)
+
+
+def bars(server: Server, page: Page, poll: Request, per_second: float) -> Iterator[Sequence[object]]:
+    """What open bars take from the cores is what they take from the throughput. The Train page's is the costly one."""
+    phone, body = Phone(server.port, "practice"), poll.post_data_buffer
+    phone.token = poll.headers["x-leafapp-visitor"]
+    page.close()
+    before = _thread_seconds(server)
+    time.sleep(10)
+    # The threads that are busy with no bar open are those that read the zip. The first thread is the event loop.
+    readers = {thread for thread, seconds in _thread_seconds(server).items() if seconds - before.get(thread, 0) > 0.2}
+    readers.discard(server.pid)
+    for title, ask, rate in (
+        ("Train page's, 600 photos", partial(phone.request, "/api/training/sync", body), per_second),
+        ("Any other", partial(phone.request, "/api/progress/jobs/measure"), 1.0),
+    ):
+        before = _thread_seconds(server)
+        for _ in range(POLLS):
+            ask()
+        after = _thread_seconds(server)
+        each = sum(after[thread] - before.get(thread, 0) for thread in after.keys() - readers) / POLLS
+        share = OPEN_BARS * rate * each / cores()
+        yield f"{OPEN_BARS} bars: {title}", f"{1000 * each:.1f} ms a poll, {share:.1%} of the cores"
+    phone.close()
+
+
+def _thread_seconds(server: Server) -> dict[int, float]:
+    return {thread.id: thread.user_time + thread.system_time for thread in psutil.Process(server.pid).threads()}
+
+
+def shrinking(browser: Browser, server: Server, data: Path) -> Iterator[Sequence[object]]:
     """The page's own shrinking code, on photos enlarged to a phone's 12 megapixels."""
-    page = browser.new_page()
-    page.add_script_tag(content=(ASSETS / "picker.js").read_text("utf-8").partition("class Picker")[0])
-    shrink = "async ([data, side]) => base64(await shrink(await (await fetch(data)).blob(), side))"
+    page = visit(browser, f"{server.url}/api/models")
+    shrink = """async (address) => {
+      const small = await (await import("/assets/decoding.js")).shrink(await (await fetch(address)).blob());
+      return btoa(Array.from(new Uint8Array(await small.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
+    }"""
     for model, files in (
-        ("tropical", sets.photos(data / "other_people") + sorted(data.glob("samples/tropical*"))),
+        ("tropical", sets.photos(data / "other_species")[::4] + sorted(data.glob("samples/tropical*"))),
         ("grapevine", sorted(data.glob("samples/grapevine*"))),
     ):
-        chosen = leafapp.load_model(model)
-
-        def pair(file: Path) -> tuple[bytes, bytes]:
+        changed = []
+        for file in files:
             photo = sets.read(file)
             scale = 4000 / max(photo.shape)
             large = encode(resize(photo, round(photo.shape[1] * scale), round(photo.shape[0] * scale)), quality=92)
-            address = "data:image/jpeg;base64," + base64.b64encode(large).decode()
-            return large, base64.b64decode(page.evaluate(shrink, [address, WORKING_SIDE]))
-
-        def answers(photos: tuple[bytes, bytes], chosen: Model = chosen) -> list[Answer]:
-            return [judge(chosen, "hybrid", [Analysis(each)], "") for each in photos]
-
-        named = [(whole, small) for whole, small in in_order(answers, map(pair, files)) if whole.label]
-        changed = [not small.candidates or small.candidates[0].label != whole.label for whole, small in named]
+            sent = page.evaluate(shrink, "data:image/jpeg;base64," + base64.b64encode(large).decode())
+            whole, small = leafapp.identify([large, base64.b64decode(sent)], model)
+            if whole.label:
+                changed.append(not small.candidates or small.candidates[0].label != whole.label)
         yield f"`{model}`", len(files), Share.true(np.array(changed))
 
 
 if __name__ == "__main__":
-    folder, parts = arguments(__doc__, ["phones", "shrinking"])
-    with sync_playwright() as playwright, launch(playwright) as chromium:
-        if "shrinking" in parts:
-            table(["Model", "Photos", "First candidate changed, of those `identified`"], shrinking(chromium, folder))
-        if "phones" in parts:
-            with serving() as running:
-                table(["Photos so far", "Training too", "Seconds for all 20", "Server MB"], rounds(chromium, running))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the public photo sets")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--phones", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=6)
+    given = parser.parse_args()
+    one_thread_per_photo()
+    expect.set_options(timeout=1000 * PATIENCE_SECONDS)
+    for part in given.only:
+        with serving() as running, sync_playwright() as playwright, launch(playwright) as chromium:
+            if part == "phones":
+                columns = ["Round", "Through", "Own right answer", "Retries", "Seconds", "CPU seconds", "Peak MB"]
+                table(columns, rounds(chromium, running, given.phones, given.rounds))
+            elif part == "fairness":
+                table(["What", "Cost"], fairness(chromium, running))
+            else:
+                columns = ["Model", "Photos", "First candidate changed, of those `identified`"]
+                table(columns, shrinking(chromium, running, given.data))

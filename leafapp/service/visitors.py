@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 KEPT_SECONDS = 2 * 60 * 60
 MOST_PHOTOS = 600  # in a training set, and in a batch
-MOST_MODELS = 4
 MOST_TABS = 8
 MOST_VISITORS = 5000
 MODEL_BYTES = 60 * limits.MB
@@ -85,6 +84,11 @@ class Visitor(Holder):
         return super().size + sum(model.size for model in list(self.models.values()))
 
     @property
+    def held_bytes(self) -> int:
+        """Of uploads that wait unreduced: with a job, or with a part that has `held_bytes`."""
+        return sum(getattr(holder, "held_bytes", 0) for holder in (*self.unfinished, *list(self._parts.values())))
+
+    @property
     def tabs(self) -> list[Tab]:
         with _lock:
             return list(self._tabs.values())
@@ -121,23 +125,6 @@ class Visitor(Holder):
         if kept_bytes + sum(visitor.size for visitor in _everyone()) > SERVER_BYTES:
             raise BusyError("error.server_full")
 
-    def free_name(self, name: str) -> str:
-        return next(
-            free for free in (name, *(f"{name}-{n}" for n in range(2, MOST_MODELS + 3))) if free not in self.models
-        )
-
-    def check_model_room(self, name: str) -> None:
-        if name in self.models:
-            raise LeafappError("error.model_name_taken", name=name)
-        if len(self.models) >= MOST_MODELS:
-            raise QuotaError("error.quota_models", limit=MOST_MODELS)
-
-    def add_model(self, model: Model) -> None:
-        with _lock:
-            self.check_model_room(model.name)
-            self.check_room(kept_bytes=model.size)
-            self.models[model.name] = model
-
 
 _lock = threading.RLock()
 _visitors: TTLCache[str, Visitor] = TTLCache(MOST_VISITORS, KEPT_SECONDS)
@@ -165,9 +152,9 @@ def check_plant_room(kept_bytes: int) -> None:
 
 @contextmanager
 def arriving(size: int) -> Iterator[None]:
-    """Room for an upload, from before its first byte until it is reduced or a job holds it."""
+    """Room for an upload, from before its first byte until it is reduced or the visitor holds it."""
     with _lock:
-        held = sum(job.held_bytes for visitor in _everyone() for job in visitor.unfinished)
+        held = sum(visitor.held_bytes for visitor in _everyone())
         if size + sum(_arriving) + held > WAITING_BYTES:
             raise BusyError("error.server_busy")
         _arriving.append(size)
