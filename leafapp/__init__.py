@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from leafapp.errors import LeafappError
     from leafapp.service.comparing import compare, markers
     from leafapp.service.evaluating import evaluate, sweep
+    from leafapp.service.exporting import export
     from leafapp.service.identifying import identify, load_model
     from leafapp.service.measuring import measure
     from leafapp.service.serving import serve
@@ -18,6 +19,7 @@ __all__ = [
     "PaperSettings",
     "compare",
     "evaluate",
+    "export",
     "identify",
     "load_model",
     "markers",
@@ -39,6 +41,7 @@ _HOMES = {
     "train": "service.training",
     "evaluate": "service.evaluating",
     "sweep": "service.evaluating",
+    "export": "service.exporting",
     "LeafappError": "errors",
     "PaperSettings": "settings",
 }

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 import leafapp
-from leafapp.cli import identifying, measuring, serving, studying
+from leafapp.cli import exporting, identifying, measuring, serving, studying
 from leafapp.cli.terminal import Program
 from leafapp.parallel import one_thread_per_photo
 
@@ -39,3 +39,4 @@ app.command()(measuring.markers)
 app.command()(studying.train)
 app.command()(studying.evaluate)
 app.command()(studying.sweep)
+app.command()(exporting.export)

@@ -1,0 +1,142 @@
+"""A model as one ONNX graph: from a photo's pixels and the plant's earlier leaves to the whole answer.
+
+The classifier, `decide` and `advise` are not written again here. They are run on `ndonnx` arrays, which record them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import ndonnx
+import numpy as np
+import onnx
+from onnx import TensorProto, numpy_helper
+from onnx.external_data_helper import set_external_data
+
+from leafapp.model.answer import CANDIDATES, Answer, Candidate, percent
+from leafapp.model.classes import ClassInfo
+from leafapp.model.decide import IDENTIFIED, Sightings, advise, decide
+from leafapp.model.identification import DARK
+from leafapp.model.model import Model
+from leafapp.networks.builder import Builder, Signature, Tensor, concat, vector
+from leafapp.segmentation import sight
+
+METHOD = "pocket"
+_FLAGS = ("found", "usable", "plain", *sight.FLAWS)
+_EMBEDDING = sight.OUTPUTS["embedding"][1][0]
+STATE = _EMBEDDING + len(_FLAGS)  # the numbers that stand for one photo: its embedding, then its flags
+REASONS = (None, "repeated", *sight.FLAWS, "no_leaf")  # for which a photo is not used, as `unused.*` messages
+WEIGHTS = {"backbone": sight.BACKBONE_PREFIX, "finder": "sight/"}  # files that are the same for every model
+_INLINE_BYTES = 1024  # ONNX Runtime needs shapes and axes inside the graph's own file
+_STEPS = 1000  # in which a probability is put into words
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How an answer words the probabilities from `least` up to the next wording's."""
+
+    least: float
+    percent: str
+    named: str  # a `confidence.*` message, for the class that is named
+    offered: str  # for any other
+
+
+@dataclass(frozen=True)
+class Pocket:
+    graph: onnx.ModelProto
+    advice: tuple[str, ...]  # what each place in the output `advice` stands for
+    wordings: tuple[Wording, ...]  # what the output `wordings` points into
+
+
+def build(model: Model) -> Pocket:
+    """Beside `sight.INPUTS` it takes `earlier`, a row of `state` for each of the plant's other photos, and `count`.
+
+    The answer is from the first `count` photos, so one fewer leaves out these pixels. It gives the `state`, `found`,
+    `mask` and `box` of these pixels, and the `verdict`, `probabilities`, `ranking`, `wordings`, `named`, `advice`
+    and `unused` of the plant.
+    """
+    wordings, builder = _wordings(), Builder("pocket/")
+    judge, advice = _judge(model, wordings)
+    photo = {name: builder.input(name, signature) for name, signature in sight.INPUTS.items()}
+    seen = dict(zip(sight.OUTPUTS, builder.call(sight.graph(), "", **photo), strict=True))
+    found, dark = seen["found"], _is_dark(**photo)
+    flaws = (seen["flaws"] & found) | (~found & dark & np.array([name == "dark" for name in sight.FLAWS]))
+    flags = concat([vector(found, seen["usable"], seen["plain"] & found), flaws])
+    state = concat([found.op("Where", seen["embedding"], 0.0), flags.cast()])
+
+    rows: Any = ("leaves", STATE)
+    every = concat([builder.input("earlier", (TensorProto.FLOAT, rows)), state.reshape(1, STATE)])
+    count = builder.input("count", (TensorProto.INT32, (1,))).cast(TensorProto.INT64)
+    judged = builder.call(judge, "model/", states=every.op("Slice", [0], count, [0]))
+
+    results = {name: seen[name] for name in ("found", "mask", "box")}
+    signatures: dict[str, Signature] = {name: sight.OUTPUTS[name] for name in results}
+    results |= {"state": state} | {each.name: tensor for each, tensor in zip(judge.graph.output, judged, strict=True)}
+    graph = builder.model(results, signatures | {"state": (TensorProto.FLOAT, (STATE,))})
+    graph.graph.output.extend(judge.graph.output)
+    return Pocket(graph, advice, wordings)
+
+
+def files(graph: onnx.ModelProto) -> dict[str, bytes]:
+    """`graph`, and the files of weights that it names. A phone that has those needs only `graph` of a new model."""
+    light = onnx.ModelProto()
+    light.CopyFrom(graph)
+    weights = {name: bytearray() for name in WEIGHTS}
+    for tensor in sorted(light.graph.initializer, key=lambda tensor: tensor.name):
+        name = next((name for name, prefix in WEIGHTS.items() if tensor.name.startswith(prefix)), None)
+        if name and len(data := numpy_helper.to_array(tensor).tobytes()) >= _INLINE_BYTES:
+            set_external_data(tensor, name, len(weights[name]), len(data))
+            tensor.ClearField("raw_data")
+            weights[name] += data
+    return {name: bytes(data) for name, data in weights.items()} | {"graph": light.SerializeToString()}
+
+
+def _is_dark(pixels: Tensor, size: Tensor) -> Tensor:
+    stops = concat([size.cast(TensorProto.INT64), size.builder.constant([3])])
+    return pixels.op("Slice", [0, 0, 0], stops, [0, 1, 2], [8, 8, 1]).cast().reduce("Mean") < DARK
+
+
+def _judge(model: Model, wordings: Sequence[Wording]) -> tuple[onnx.ModelProto, tuple[str, ...]]:
+    """The graph from the photos' states to the answer."""
+    xp: Any = ndonnx
+    states = xp.argument(shape=("leaves", STATE), dtype=xp.float32)
+    flags = {name: states[:, _EMBEDDING + place] > 0 for place, name in enumerate(_FLAGS)}
+    flaws = {name: flags[name] for name in sight.FLAWS}
+    seen = Sightings(found=flags["found"], usable=flags["usable"], beside=xp.zeros_like(flags["found"]))
+    rule, evidence = model.rule(METHOD), model.classifiers[METHOD].evidence(states[:, :_EMBEDDING])
+    decision = decide(evidence, seen, rule.calibration, rule.poisonous)
+    advice = advise(decision, seen, flaws, flags["plain"], rule.calibration)
+
+    places = xp.arange(len(model.labels))
+    ranking = xp.argsort(decision.probabilities, descending=True)[(places < CANDIDATES) & xp.any(decision.used)]
+    steps = xp.asarray(np.array([each.least for each in wordings[1:]], np.float32))
+    reached = xp.take(decision.probabilities, ranking, axis=0)[:, None] >= steps
+
+    same = xp.all(states[:, None, :] == states[None, :, :], axis=-1)
+    repeated = xp.any(xp.tril(xp.astype(same, xp.float32), k=-1) > 0, axis=-1)
+    left_out = ~decision.used & xp.any(decision.used)
+    reasons = [~left_out & ~(repeated & decision.used), ~left_out, *(each & seen.found for each in flaws.values())]
+    first_reason = xp.argmax(xp.astype(xp.stack([*reasons, left_out], axis=-1), xp.int32), axis=-1)
+
+    whole = {
+        "verdict": decision.verdict,
+        "ranking": ranking,
+        "wordings": xp.sum(xp.astype(reached, xp.int32), axis=-1),
+        "unused": first_reason,
+    }
+    outputs = {name: xp.astype(values, xp.int32) for name, values in whole.items()}
+    outputs |= {"probabilities": decision.probabilities, "advice": xp.stack(list(advice.values()))}
+    outputs["named"] = (places == 0) & (decision.verdict == IDENTIFIED)
+    return xp.build({"states": states}, outputs), tuple(advice)
+
+
+def _wordings() -> tuple[Wording, ...]:
+    """What `Answer` says of each probability, as a table."""
+
+    def words(step: int) -> tuple[str, str, str]:
+        candidate = Candidate(ClassInfo(label=""), (step + 0.5) / _STEPS)
+        named, offered = (Answer("", verdict, METHOD, candidates=(candidate,)) for verdict in ("identified", "unsure"))
+        return percent(candidate.probability), named.confidence_word(candidate), offered.confidence_word(candidate)
+
+    return tuple(Wording(next(steps) / _STEPS, *said) for said, steps in groupby(range(_STEPS), words))

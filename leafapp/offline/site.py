@@ -1,0 +1,184 @@
+"""The offline app of one model, as the files of a static site.
+
+    index.html, sw.js, release.json    the only names that stay the same from one release to the next
+    VERSION/                           scripts, styles, templates and messages
+    parts/DIGEST.bin                   the runtime, the weights and the model, cut up and gzipped
+
+A part is named by its content, so a phone never fetches one twice.
+"""
+
+import gzip
+import json
+import re
+import threading
+import tomllib
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+
+from cachetools import LRUCache, cached
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from leafapp import browser, limits, places
+from leafapp.browser import card
+from leafapp.digests import digest
+from leafapp.messages import LANGUAGES, catalogue, say
+from leafapp.model.decide import VERDICTS
+from leafapp.model.model import Model
+from leafapp.offline import graph, web_runtime
+from leafapp.progress import Progress, counted, silent
+from leafapp.segmentation import sight
+
+ENTRY_FILES = ("sw.js", "index.html", "release.json")  # written last, in this order
+RELEASE_FILES = re.compile(r"(app-[0-9a-f]{16}(/[\w-][\w.-]*)+|parts/[0-9a-f]{32}\.bin)")  # all the others
+_HERE = Path(__file__).parent
+_PART_BYTES = 1 << 20
+_SHARED = ("style.css", "icon.svg", "store.js", "zip.js", "vendor/*")
+_SECTIONS = ("advice", "answer", "card", "confidence", "offline", "unused", "verdict")
+_BORROWED = (
+    "app.language",
+    "identify.good_photo",
+    "identify.history",
+    "identify.working",
+    "model.knows",
+    "picker.another",
+    "picker.another_gallery",
+    "picker.camera",
+    "picker.gallery",
+    "picker.next",
+    "picker.same_plant",
+)
+_TYPES = {  # stated here, since `mimetypes` follows the machine's settings
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".json": "application/json",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".webmanifest": "application/manifest+json",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    files: dict[str, bytes]  # by path, in the order to publish them
+
+    @property
+    def size(self) -> int:
+        """The bytes of a first download, from a host that compresses nothing."""
+        return sum(map(len, self.files.values()))
+
+
+def media_type(path: str) -> str:
+    return _TYPES.get(PurePosixPath(path).suffix, "application/octet-stream")
+
+
+def build(model: Model, *, examples: bool, progress: Progress = silent) -> Site:
+    """With `examples`, each class is shown by one of the owner's leaves."""
+    script, runtime = web_runtime.read(web_runtime.SCRIPT), web_runtime.read(web_runtime.BINARY)
+    pocket = graph.build(model)
+    large = {"runtime": runtime, **graph.files(pocket.graph), "legend": _json(_legend(model, pocket, examples))}
+    cut = {name: _parts(data) for name, data in large.items()}
+    order = {name: [path for path, _ in pieces] for name, pieces in cut.items()}
+    parts = {path: piece for pieces in cut.values() for path, piece in pieces}
+
+    theme = tomllib.loads((places.HOME / ".streamlit" / "config.toml").read_text("utf-8"))["theme"]
+    app = _static_files() | {
+        "onnxruntime.js": script,
+        "page.json": _json(_page(model) | {"parts": order}),
+        "manifest.webmanifest": _json(_manifest(model, theme["light"])),
+    }
+    version = "app-" + digest(_json([theme, _index("", "", theme), *map(digest, app.values())]))[:16]
+    small = {f"{version}/{name}": data for name, data in app.items()}
+    files = small | {path: _gzipped(piece) for path, piece in counted(parts.items(), len(parts), "packing", progress)}
+    listed = [
+        {"url": path, "bytes": len(files[path]), "sha256": digest(data), "type": media_type(path)}
+        | {"gzipped": path in parts}
+        for path, data in (small | parts).items()
+    ]
+    entries = (
+        _read(_HERE / "sw.js"),
+        _index(version, model.name, theme).encode(),
+        _json({"version": version, "files": listed}),
+    )
+    return Site(files | dict(zip(ENTRY_FILES, entries, strict=True)))
+
+
+def _parts(data: bytes) -> list[tuple[str, bytes]]:
+    pieces = (data[start : start + _PART_BYTES] for start in range(0, len(data), _PART_BYTES))
+    return [(f"parts/{digest(piece)[:32]}.bin", piece) for piece in pieces]
+
+
+@cached(LRUCache(48 * limits.MB, getsizeof=len), key=digest, lock=threading.Lock())
+def _gzipped(piece: bytes) -> bytes:
+    """Here, because static hosts compress only text. Models share most parts, and so share these bytes."""
+    return gzip.compress(piece, mtime=0)
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _read(path: Path) -> bytes:
+    """Text gets the line ends that Git leaves alone, whatever the system."""
+    return path.read_bytes() if path.suffix == ".png" else path.read_text("utf-8").encode()
+
+
+def _static_files() -> dict[str, bytes]:
+    shared = [path for pattern in _SHARED for path in sorted(browser.STATIC.glob(pattern))]
+    own = {path.name: _read(path) for path in sorted((_HERE / "app").glob("[!.]*"))}
+    return own | {f"shared/{path.relative_to(browser.STATIC).as_posix()}": _read(path) for path in shared}
+
+
+def _page(model: Model) -> dict[str, object]:
+    """What the page needs before the download ends."""
+    keys = [*(key for key in catalogue("en") if key.split(".")[0] in _SECTIONS), *_BORROWED]
+    templates = [*browser.TEMPLATES.glob("*.html"), *(_HERE / "templates").glob("*.html")]
+    return {
+        "name": model.name,
+        "created": model.manifest.created and model.manifest.created.isoformat(),
+        "model": card.model_facts(model) | {"best_method": graph.METHOD},
+        "answer": {"method": graph.METHOD, "words": None, "medicinal": model.manifest.medicinal},
+        "kinds": [card.kind(info) for info in model.manifest.classes],
+        "most_photos": limits.SAME_PLANT_PHOTOS,
+        "messages": {language: {key: catalogue(language)[key] for key in keys} for language in LANGUAGES},
+        "templates": {path.name: path.read_text("utf-8") for path in sorted(templates)},
+    }
+
+
+def _legend(model: Model, pocket: graph.Pocket, examples: bool) -> dict[str, object]:
+    """What the graph's inputs and outputs stand for."""
+    return {
+        "side": sight.SIDE,
+        "state": graph.STATE,
+        "weights": list(graph.WEIGHTS),
+        "margin": card.MARGIN,
+        "verdicts": VERDICTS,
+        "reasons": graph.REASONS,
+        "advice": pocket.advice,
+        "wordings": [asdict(each) for each in pocket.wordings],
+        "kinds": [card.pictured_kind(model, index, examples=examples) for index in range(len(model.labels))],
+    }
+
+
+def _manifest(model: Model, colours: dict[str, str]) -> dict[str, object]:
+    return {
+        "name": f"Leafapp: {model.name}",
+        "short_name": model.name,
+        "start_url": "../",
+        "scope": "../",
+        "display": "standalone",
+        "background_color": colours["backgroundColor"],
+        "theme_color": colours["primaryColor"],
+        "icons": [
+            {"src": f"icon-{side}.png", "sizes": f"{side}x{side}", "type": "image/png", "purpose": "any maskable"}
+            for side in (192, 512)
+        ],
+    }
+
+
+def _index(version: str, name: str, theme: dict[str, object]) -> str:
+    templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined)
+    return templates.get_template("index.html").render(
+        version=version, name=name, theme=theme, say=say, languages=LANGUAGES
+    )
