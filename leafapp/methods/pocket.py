@@ -8,7 +8,7 @@ from leafapp.segmentation import finders
 
 METHOD = Method(
     name="pocket",
-    finder=finders.by_network,
+    finder=finders.in_graph,
     features=(EMBEDDING,),
     classifier=Ensemble,
     fit=Recipe().fit,

@@ -12,5 +12,6 @@ async function stored(request) {
 self.addEventListener("install", () => self.skipWaiting());
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 self.addEventListener("fetch", (event) => {
-  if (event.request.method === "GET" && event.request.url.startsWith(home.href)) event.respondWith(stored(event.request));
+  if (event.request.method === "GET" && event.request.url.startsWith(home.href))
+    event.respondWith(stored(event.request));
 });

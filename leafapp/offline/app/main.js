@@ -92,7 +92,10 @@ async function take(file, samePlant) {
     blobs.set(blank.id, seen.blob);
   } catch (error) {
     if (samePlant) return show({ problems: [...state.problems, { file: file.name, key: keyOf(error) }] });
-    plant = { ...blank, answer: { ...page.answer, file: file.name, verdict: "error", fault: keyOf(error), candidates: [] } };
+    plant = {
+      ...blank,
+      answer: { ...page.answer, file: file.name, verdict: "error", fault: keyOf(error), candidates: [] },
+    };
   }
   try {
     await plants.save(plant, blobs);

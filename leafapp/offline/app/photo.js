@@ -1,5 +1,6 @@
 // From a file to the graph's pixels, and from its mask to a picture.
 
+import { ended } from "./endings.js";
 import { Fault } from "./fault.js";
 
 const THUMBNAIL_SIDE = 320;
@@ -14,6 +15,15 @@ function canvasFor(width, height, side) {
 
 /** Upright, in sRGB, on white and at most `side` long. `pixels` is a square of that side with it at the top left. */
 export async function decode(file, side) {
+  const [one, other] = await ended(file);
+  const photo = await shrunk(one, side);
+  if (other && (await shrunk(other, side)).pixels.some((value, place) => value !== photo.pixels[place])) {
+    throw new Fault("offline.cut_short");
+  }
+  return photo;
+}
+
+async function shrunk(file, side) {
   const image = await createImageBitmap(file).catch(() => {
     throw new Fault("offline.unreadable");
   });
@@ -46,7 +56,8 @@ function outline(pen, { data, dims: [rows, columns] }, [left, top, width, height
   for (let row = 0; row < rows; row++) {
     for (let column = 0; column < columns; column++) {
       if (!inside(row, column)) continue;
-      if (inside(row - 1, column) && inside(row + 1, column) && inside(row, column - 1) && inside(row, column + 1)) continue;
+      if (inside(row - 1, column) && inside(row + 1, column) && inside(row, column - 1) && inside(row, column + 1))
+        continue;
       edge.rect(left + ((column + 0.5) * width) / columns - 1, top + ((row + 0.5) * height) / rows - 1, 2, 2);
     }
   }

@@ -38,7 +38,8 @@ export function save(plant, blobs = new Map()) {
 }
 
 /** What the farmer says it is, as `{ label, name }`; nothing takes that back. */
-export const correct = (id, correction) => (correction ? store.set(labelKey(id), correction) : store.delete(labelKey(id)));
+export const correct = (id, correction) =>
+  correction ? store.set(labelKey(id), correction) : store.delete(labelKey(id));
 
 /** All that is stored of one plant, or of every plant: what `erase` and `restore` take. */
 export async function snapshot(id) {

@@ -12,7 +12,8 @@ export function viewOf(page) {
     const told = (answer) => ({ ...answer, error: answer.fault && say(answer.fault) });
     const when = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
     const megabytes = (bytes, locale = language) => (Math.round(bytes / 1e5) / 10).toLocaleString(locale);
-    const alphabetical = (kinds) => [...kinds].sort((a, b) => a.name[language].localeCompare(b.name[language], language));
+    const alphabetical = (kinds) =>
+      [...kinds].sort((a, b) => a.name[language].localeCompare(b.name[language], language));
     const values = { ...state, page, say, told, when, megabytes, alphabetical };
     document.documentElement.lang = language;
     for (const region of regions) {

@@ -40,7 +40,9 @@ const tasks = {
     legend = JSON.parse(new TextDecoder().decode(await read(parts.legend)));
     ort.env.wasm.numThreads = 1; // threads need headers that static hosts do not send, and hang in Safari
     ort.env.wasm.wasmBinary = await read(parts.runtime);
-    const externalData = await Promise.all(legend.weights.map(async (path) => ({ path, data: await read(parts[path]) })));
+    const externalData = await Promise.all(
+      legend.weights.map(async (path) => ({ path, data: await read(parts[path]) })),
+    );
     session = await ort.InferenceSession.create(await read(parts.graph), { externalData, logSeverityLevel: 4 });
     ort.env.wasm.wasmBinary = undefined;
   },
