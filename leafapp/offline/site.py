@@ -44,7 +44,7 @@ _BORROWED = (
     "picker.another_gallery",
     "picker.camera",
     "picker.gallery",
-#    "picker.next",
+    "picker.next",
     "picker.same_plant",
 )
 _TYPES = {  # stated here, since `mimetypes` follows the machine's settings
