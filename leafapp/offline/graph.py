@@ -69,12 +69,13 @@ def build(model: Model) -> Pocket:
     rows: Any = ("leaves", STATE)
     every = concat([builder.input("earlier", (TensorProto.FLOAT, rows)), state.reshape(1, STATE)])
     count = builder.input("count", (TensorProto.INT32, (1,))).cast(TensorProto.INT64)
-    judged = builder.call(judge, "model/", states=every.op("Slice", [0], count, [0]))
 
     results = {name: seen[name] for name in ("found", "mask", "box")}
     signatures: dict[str, Signature] = {name: sight.OUTPUTS[name] for name in results}
-    results |= {"state": state} | {each.name: tensor for each, tensor in zip(judge.graph.output, judged, strict=True)}
+    results |= {"state": state, "states": every.op("Slice", [0], count, [0])}
     graph = builder.model(results, signatures | {"state": (TensorProto.FLOAT, (STATE,))})
+    graph.graph.node.extend(judge.graph.node)  # they read `states`
+    graph.graph.initializer.extend(judge.graph.initializer)
     graph.graph.output.extend(judge.graph.output)
     return Pocket(graph, advice, wordings)
 

@@ -1,8 +1,8 @@
 """The offline app of one model, as the files of a static site.
 
-    index.html, sw.js, release.json    the only names that stay the same from one release to the next
-    VERSION/                           scripts, styles, templates and messages
-    parts/DIGEST.bin                   the runtime, the weights and the model, cut up and gzipped
+    index.html, sw.js, release.json, version.txt   the only names that stay from one release to the next
+    app-DIGEST/                                    scripts, styles, templates and messages
+    parts/DIGEST.bin                               the runtime, the weights and the model, cut up and gzipped
 
 A part is named by its content, so a phone never fetches one twice.
 """
@@ -28,11 +28,11 @@ from leafapp.offline import graph, web_runtime
 from leafapp.progress import Progress, counted, silent
 from leafapp.segmentation import sight
 
-ENTRY_FILES = ("sw.js", "index.html", "release.json")  # written last, in this order
+ENTRY_FILES = ("sw.js", "index.html", "release.json", "version.txt")  # written last, in this order
 RELEASE_FILES = re.compile(r"(app-[0-9a-f]{16}(/[\w-][\w.-]*)+|parts/[0-9a-f]{32}\.bin)")  # all the others
 _HERE = Path(__file__).parent
 _PART_BYTES = 1 << 20
-_SHARED = ("style.css", "icon.svg", "store.js", "zip.js", "vendor/*")
+_SHARED = ("style.css", "icon.svg", "decoding.js", "store.js", "zip.js", "vendor/*")
 _SECTIONS = ("advice", "answer", "card", "confidence", "offline", "unused", "verdict")
 _BORROWED = (
     "app.language",
@@ -100,6 +100,7 @@ def build(model: Model, *, examples: bool, progress: Progress = silent) -> Site:
         _read(_HERE / "sw.js"),
         _index(version, model.name, theme).encode(),
         _json({"version": version, "files": listed}),
+        version.encode(),
     )
     return Site(files | dict(zip(ENTRY_FILES, entries, strict=True)))
 

@@ -17,11 +17,12 @@ export async function installed() {
 /** Store the host's release, unless it is stored already, and give its version. */
 export function install(onProgress) {
   return navigator.locks.request(CACHE, async () => {
-    const { version, files } = JSON.parse(await (await download("release.json", "no-cache")).text());
+    const current = await installed();
+    if ((await (await download("version.txt")).text()).trim() === current) return current;
+    const { version, files } = JSON.parse(await (await download("release.json")).text());
     const cache = await caches.open(CACHE);
     const stored = new Set((await cache.keys()).map((request) => request.url));
     const missing = files.filter((file) => !stored.has(new URL(file.url, HOME).href));
-    if (!missing.length && (await installed()) === version) return version;
 
     const held = await everyStoredFile();
     const total = files.reduce((sum, file) => sum + file.bytes, 0);
@@ -35,7 +36,7 @@ export function install(onProgress) {
       await cache.put(new URL(file.url, HOME), response);
     }
 
-    const page = await (await download("index.html", "no-cache")).text();
+    const page = await (await download("index.html")).text();
     if (!page.includes(version)) throw new Fault("offline.damaged");
     const headers = { "content-type": "text/html; charset=utf-8", "x-version": version };
     await cache.put(HOME, new Response(page, { headers }));
@@ -48,7 +49,10 @@ export function install(onProgress) {
 /** One of the large files, put together from its parts. */
 export async function read(parts) {
   const responses = await Promise.all(parts.map((part) => caches.match(new URL(part, HOME), { cacheName: CACHE })));
-  if (responses.includes(undefined)) throw new Fault("offline.broken_off");
+  if (responses.includes(undefined)) {
+    await (await caches.open(CACHE)).delete(HOME); // so that the next start fetches what is missing
+    throw new Fault("offline.damaged");
+  }
   const blobs = await Promise.all(responses.map((response) => response.blob()));
   return new Uint8Array(await new Blob(blobs).arrayBuffer());
 }
@@ -63,7 +67,7 @@ async function everyStoredFile() {
 }
 
 async function checked({ url, sha256, type, gzipped }, onBytes) {
-  const sent = await download(url, gzipped ? "no-store" : "no-cache", onBytes);
+  const sent = await download(url, onBytes, gzipped ? "no-store" : "no-cache");
   const stream = gzipped ? sent.stream().pipeThrough(new DecompressionStream("gzip")) : sent.stream();
   const data = await new Response(stream).arrayBuffer().catch(() => new ArrayBuffer(0));
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", data));
@@ -74,7 +78,7 @@ async function checked({ url, sha256, type, gzipped }, onBytes) {
 }
 
 /** A weak link often goes silent and never fails, so silence counts as failure. */
-async function download(url, cache, onBytes = () => {}) {
+async function download(url, onBytes = () => {}, cache = "no-store") {
   const control = new AbortController();
   const patience = () => setTimeout(() => control.abort(), SILENCE_MS);
   let timer = patience();

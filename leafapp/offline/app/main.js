@@ -235,6 +235,7 @@ async function fetchRelease() {
     Object.assign(state, { trouble: null, progress: { done: Math.min(done, total), total } });
     draw(state, status);
   });
+  await navigator.serviceWorker.ready;
   if (newest !== version && !touched) {
     location.reload();
     await new Promise(() => {});
@@ -252,7 +253,6 @@ async function store() {
   for (;;) {
     try {
       await fetchRelease();
-      await navigator.serviceWorker.ready;
       show({ stage: "starting" });
       return {};
     } catch (error) {

@@ -2,19 +2,12 @@
 
 import { ended } from "./endings.js";
 import { Fault } from "./fault.js";
+import { decode } from "./shared/decoding.js";
 
 const THUMBNAIL_SIDE = 320;
 
-function canvasFor(width, height, side) {
-  const scale = Math.min(1, side / Math.max(width, height));
-  const canvas = new OffscreenCanvas(...[width, height].map((length) => Math.max(1, Math.round(length * scale))));
-  const pen = canvas.getContext("2d", { willReadFrequently: true });
-  pen.imageSmoothingQuality = "high";
-  return { canvas, pen, scale };
-}
-
 /** Upright, in sRGB, on white and at most `side` long. `pixels` is a square of that side with it at the top left. */
-export async function decode(file, side) {
+export async function pixelsOf(file, side) {
   const [one, other] = await ended(file);
   const photo = await shrunk(one, side);
   if (other && (await shrunk(other, side)).pixels.some((value, place) => value !== photo.pixels[place])) {
@@ -24,15 +17,10 @@ export async function decode(file, side) {
 }
 
 async function shrunk(file, side) {
-  const image = await createImageBitmap(file).catch(() => {
+  const canvas = await decode(file, side).catch(() => {
     throw new Fault("offline.unreadable");
   });
-  const { canvas, pen } = canvasFor(image.width, image.height, side);
-  pen.fillStyle = "white";
-  pen.fillRect(0, 0, canvas.width, canvas.height);
-  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
-  image.close();
-  return { canvas, pixels: new Uint8Array(pen.getImageData(0, 0, side, side).data.buffer) };
+  return { canvas, pixels: new Uint8Array(canvas.getContext("2d").getImageData(0, 0, side, side).data.buffer) };
 }
 
 /** A data URL of the leaf with its edge in yellow on black, or of the whole photo. */
@@ -41,7 +29,10 @@ export async function thumbnail(photo, leaf, margin) {
   const room = margin * Math.max(right - left, bottom - top);
   const [x, y] = [Math.max(0, left - room), Math.max(0, top - room)];
   const [width, height] = [Math.min(photo.width, right + room) - x, Math.min(photo.height, bottom + room) - y];
-  const { canvas, pen, scale } = canvasFor(width, height, THUMBNAIL_SIDE);
+  const scale = Math.min(1, THUMBNAIL_SIDE / Math.max(width, height));
+  const canvas = new OffscreenCanvas(Math.ceil(width * scale), Math.ceil(height * scale));
+  const pen = canvas.getContext("2d");
+  pen.imageSmoothingQuality = "high";
   pen.drawImage(photo, x, y, width, height, 0, 0, canvas.width, canvas.height);
   if (leaf) {
     const place = [left - x, top - y, right - left, bottom - top].map((length) => length * scale);

@@ -1,5 +1,7 @@
 // Whether this browser can run the app.
 
+import { canReadCanvas } from "./shared/decoding.js";
+
 // The smallest module with a SIMD instruction: one function that gives `i8x16.splat (i32.const 0)`.
 const SIMD = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11];
 
@@ -9,13 +11,5 @@ export function lacking() {
   const parts = [self.WebAssembly?.validate(new Uint8Array(SIMD)), self.OffscreenCanvas, self.DecompressionStream];
   if (!parts.every(Boolean) || !navigator.locks) return "offline.old_browser";
   if (!navigator.serviceWorker || !self.caches) return "offline.no_storage";
-  return canvasIsTrue() ? null : "offline.no_canvas";
-}
-
-// Against fingerprinting, some browsers give stripes in place of a canvas's pixels.
-function canvasIsTrue() {
-  const pen = new OffscreenCanvas(8, 8).getContext("2d");
-  pen.fillStyle = "white";
-  pen.fillRect(0, 0, 8, 8);
-  return pen.getImageData(0, 0, 8, 8).data.every((value) => value > 250);
+  return canReadCanvas() ? null : "offline.no_canvas";
 }

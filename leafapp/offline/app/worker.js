@@ -3,7 +3,8 @@
 import { keyOf } from "./fault.js";
 import { read } from "./install.js";
 import * as ort from "./onnxruntime.js";
-import { decode, thumbnail } from "./photo.js";
+import { pixelsOf, thumbnail } from "./photo.js";
+import { encode } from "./shared/decoding.js";
 
 let session;
 let legend;
@@ -49,8 +50,8 @@ const tasks = {
 
   /** A photo, and the answer from it and the plant's other photos. */
   async add({ file, states }) {
-    const { canvas, pixels } = await decode(file, legend.side);
-    const saved = canvas.convertToBlob({ type: "image/jpeg", quality: 0.92 });
+    const { canvas, pixels } = await pixelsOf(file, legend.side);
+    const saved = encode(canvas);
     const outputs = await run(pixels, [canvas.height, canvas.width], states, states.length + 1);
     const picture = await thumbnail(canvas, outputs.found.data[0] ? outputs : null, legend.margin);
     return { ...named(outputs), blob: await saved, photo: { name: file.name, state: outputs.state.data, picture } };

@@ -1,6 +1,6 @@
 // Sending files to the server's receivers: one at a time, each once, with its progress and a bounded retry.
 
-import { shrink } from "./decoding.js";
+import { shrink } from "../browser/decoding.js";
 import * as link from "./link.js";
 
 const ATTEMPTS = 6;

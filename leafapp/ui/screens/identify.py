@@ -15,7 +15,7 @@ from leafapp.service.plants import Photo, Plant
 from leafapp.ui import choosing, page, widgets
 from leafapp.ui.choosing import Choice
 from leafapp.ui.picker import Button
-from leafapp.ui.screens import history, samples, why
+from leafapp.ui.screens import history, samples, why, without_signal
 from leafapp.web import uploads
 
 
@@ -102,6 +102,7 @@ def show() -> None:
         with box:
             why.show(choice.model, found.answer.method, found.photos)
     history.show()
+    without_signal.show(choice)
     page.panel("links", "links", page.go_to, links=[("many", page.say("nav.many"))])
 
 

@@ -46,7 +46,7 @@ function blank(width, height) {
 }
 
 // A browser that resists fingerprinting returns noise from a canvas.
-function canReadCanvas() {
+export function canReadCanvas() {
   const pen = blank(4, 4).getContext("2d");
   pen.fillStyle = "rgb(40, 120, 200)";
   pen.fillRect(0, 0, 4, 4);
