@@ -167,7 +167,7 @@ def _outermost(points: Array, way: complex) -> complex:
 
 
 def _odds(figure: Figure, base: complex, tip: complex, notch: float) -> float:
-    """The log odds that the ends are this way round. The weights are a logistic fit to 270 leaves that lay tip up."""
+    """The log odds that the ends are this way round. The weights follow a fit to 270 leaves that lay tip up."""
     y, x = np.nonzero(figure.whole[::2, ::2])
     local = (2 * (x + 1j * y) - base) / (tip - base)
     along = local.real - local.real.mean()
@@ -182,9 +182,16 @@ def _odds(figure: Figure, base: complex, tip: complex, notch: float) -> float:
     bold = np.square(figure.veins.relief[2 * y, 2 * x])
     halves = [bold[rib & (np.abs(local.real - middle) < 0.17)].sum() + 50 for middle in (0.25, 0.75)]
 
+    blunter = np.log((np.sum(np.abs(local) < 0.12) + 1) / (np.sum(np.abs(local - 1) < 0.12) + 1))
     return float(
-        4.0 * np.tanh(chevron / 0.04)  # side veins lean toward the tip
-        + 1.2 * np.tanh(np.log(halves[0] / halves[1]))  # the midrib is boldest near the base
+        4.0 * np.tanh(_past(chevron, 0.008) / 0.03)  # side veins lean toward the tip
+        + 1.2 * np.tanh(_past(np.log(halves[0] / halves[1]), 0.25))  # the midrib is boldest near the base
         + 0.8 * np.tanh(skew / 0.2)  # more leaves are ovate than obovate
         + 0.6 * np.tanh(notch / 15)
+        + 0.3 * np.tanh(3 * blunter)
     )
+
+
+def _past(value: float, grain: float) -> float:
+    """What is left of a sign after the part that a photo's grain alone can give."""
+    return float(value - np.clip(value, -grain, grain))

@@ -14,7 +14,7 @@ from leafapp.traits.veins import find_veins
 
 SIZE = 256  # the root of a leaf's area, in pixels of the standard size
 _BLUR = 0.9  # finer detail of the margin is left out for every leaf alike
-_LONGEST = 2400
+_LONGEST, _LARGEST = 2400, 1200**2  # bounds on the picture at that size, for a leaf as thin as a needle
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Blade:
     axis: Axis
     stalk: Stalk | None
     removed: Array  # the outline of the stalk; empty without one
+    holes: float  # their area
 
     def given(self, points: Array) -> Array:
         """Standard pixels to those of the given picture."""
@@ -48,7 +49,7 @@ class Blade:
 
 def dissect(picture: Rgb, cover: Array) -> Blade:
     """`cover` is the share of each pixel that is leaf, as float32. Some of it must pass one half."""
-    zoom = min(SIZE / float(cover.sum()) ** 0.5, _LONGEST / max(cover.shape))
+    zoom = min(SIZE / float(cover.sum()) ** 0.5, _LONGEST / max(cover.shape), (_LARGEST / cover.size) ** 0.5)
     how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     picture, cover = (cv2.resize(plane, None, fx=zoom, fy=zoom, interpolation=how) for plane in (picture, cover))
     cover = cv2.GaussianBlur(cover, (0, 0), max(_BLUR, 0.5 * zoom), borderType=cv2.BORDER_CONSTANT)
@@ -72,7 +73,8 @@ def dissect(picture: Rgb, cover: Array) -> Blade:
         if abs(stalk.middle[-1] - axis.tip) < stalk.width + 3:
             tip = complex(stalk.middle[0])
         figure, axis, stalk, removed = entire, replace(axis, tip=tip), None, removed[:0]
-    return Blade(zoom=zoom, picture=picture, figure=figure, axis=axis, stalk=stalk, removed=removed)
+    holes = float(np.clip(2 - 3 * cover[masks.grow(figure.whole, -2)], 0, 1).sum())
+    return Blade(zoom=zoom, picture=picture, figure=figure, axis=axis, stalk=stalk, removed=removed, holes=holes)
 
 
 def _leads_to_base(stalk: Stalk, axis: Axis) -> bool:

@@ -15,6 +15,7 @@ from leafapp.segmentation import masks
 from leafapp.traits import curves
 
 _NECK = 0.3  # of the smaller leaf's breadth; across a wider one, a leaf hides part of the other
+_GRAZING = 0.5
 _CUTS_TRIED = 4
 
 
@@ -77,6 +78,8 @@ def _parted(margin: Array, whole: Mask, depth: int) -> list[Part]:
             continue
         bodies = [_Body.of(half) for half in halves]
         neck = abs(margin[first] - margin[last]) / min(body.breadth for body in bodies)
+        cusps = curves.turning(margin, max(3, len(margin) // 80))[[first, last]].max() < -2.2  # two edges that graze
+        wide = neck > (_GRAZING if cusps else _NECK)
         if not any(body.simple for body in bodies) or (neck > _NECK and not _overlap(_Body.of(whole), *bodies, neck)):
             continue
         parts = []
@@ -84,7 +87,7 @@ def _parted(margin: Array, whole: Mask, depth: int) -> list[Part]:
             found = _parted(curves.even(outline), half, depth - 1)
             if len(found) == 1 and not body.simple:
                 return [Part(whole)]
-            parts += [Part(each.mask, overlapping=each.overlapping or neck > _NECK) for each in found]
+            parts += [Part(each.mask, overlapping=each.overlapping or wide) for each in found]
         return parts
     return [Part(whole)]
 

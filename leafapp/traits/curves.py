@@ -63,11 +63,17 @@ def hull(points: Array) -> Array:
     return np.sort(cv2.convexHull(xy(points), returnPoints=False).ravel())
 
 
+def corners(mask: Mask) -> Array:
+    """Of the convex hull of all its pieces."""
+    edges = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return cv2.convexHull(np.vstack(edges)).reshape(-1, 2) @ [1, 1j]
+
+
 def bays(points: Array) -> Array:
     """How far each point of a closed curve lies behind the edge of the convex hull that spans it."""
-    corners = hull(points)
-    after = np.searchsorted(corners, np.arange(len(points)), side="right")
-    start, stop = points[corners[after - 1]], points[corners[after % len(corners)]]
+    outer = hull(points)
+    after = np.searchsorted(outer, np.arange(len(points)), side="right")
+    start, stop = points[outer[after - 1]], points[outer[after % len(outer)]]
     return np.abs(((points - start) * (stop - start).conj()).imag) / (np.abs(stop - start) + 1e-9)
 
 

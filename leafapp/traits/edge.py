@@ -51,6 +51,7 @@ def cover(picture: Rgb, small: Rgb, rough: Mask, free: Mask) -> Array:
 
 def connected(cover: Array) -> Array:
     """Without the specks that lie apart from the leaf."""
-    labels, areas = masks.pieces(cover > 0.5)
-    specks = (areas < 0.01 * areas.max()) & (areas > 0)
-    return np.where(specks[labels], np.float32(0), cover) if specks.any() else cover
+    pieces = cv2.findContours((cover > 0.5).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    areas = [cv2.contourArea(piece) for piece in pieces]
+    specks = [piece for piece, area in zip(pieces, areas, strict=True) if area < 0.01 * max(areas)]
+    return cv2.drawContours(cover.copy(), specks, -1, 0, cv2.FILLED) if specks else cover

@@ -11,6 +11,7 @@ import numpy as np
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.pixels import resize, shrink
 from leafapp.segmentation import masks
+from leafapp.traits import curves
 
 _SIDE = 240
 _SMOOTH = 2.2  # the most that the ground's colour changes from one pixel to the next, in Lab units
@@ -92,8 +93,7 @@ def find_ground(photo: Rgb, within: Mask | None = None) -> Ground | None:
     labels, areas = masks.pieces(bare)
     large = areas > 0.04 * areas.max()
     large[0] = False
-    outline = cv2.convexHull(cv2.findNonZero(masks.grow(large[labels], 1).astype(np.uint8)))
-    region = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), outline, 1) > 0
+    region = curves.filled(curves.corners(masks.grow(large[labels], 1)), bare.shape)
     return Ground(colour, bare, region & allowed)
 
 

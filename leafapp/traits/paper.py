@@ -17,7 +17,7 @@ _SIDE = 720
 _REACH = 56  # pixels at that size, by which the bare ground may miss the paper's edge
 _STATIONS = 96
 _SEEN = 0.55  # of each edge
-_OFF_SHAPE = 0.055  # how far the sheet's proportions may be from the paper's; A4 and Letter differ by 0.09
+_OFF_SHAPE = 0.05  # how far the sheet's proportions may be from the paper's; A4 and Letter differ by 0.09
 _FOCAL_LENGTHS = np.geomspace(0.6, 2.4, 25)  # in long sides of the photo; a phone's main camera has about 0.78
 
 
@@ -43,7 +43,9 @@ def find_paper(photo: Rgb, small: Rgb, ground: Ground, paper: Source) -> Scale |
     ratios = _proportions(corners, photo.shape)
     # A usual camera tells which side is the long one, and any camera may account for the rest.
     width, height = (long, short) if np.median(ratios[2:9]) > 1 else (short, long)
-    if np.abs(np.log(ratios * height / width)).min() > _OFF_SHAPE:
+    sides = np.abs(corners - np.roll(corners, 1))
+    keystone = np.abs(np.log(sides[:2] / sides[2:])).max()  # a cropped photo misleads the more, the more it is tilted
+    if np.abs(np.log(ratios * height / width)).min() > _OFF_SHAPE + 0.5 * keystone:
         return None
     sheet = np.array([0, width, width + 1j * height, 1j * height])
     to_cm = cv2.getPerspectiveTransform(curves.xy(corners), curves.xy(sheet))

@@ -19,7 +19,8 @@ class Portrait:
 
 def portrait(cutout: Cutout) -> Portrait:
     blade = dissect(cutout.picture, cutout.mask.astype(np.float32))
-    traits = asdict(shape.measure(blade, shape.profile(blade)))
-    if not blade.axis.sure:
+    measured = shape.measure(blade, shape.profile(blade))
+    traits = asdict(measured)
+    if not blade.axis.sure and not shape.ends_alike(measured):
         traits |= dict.fromkeys(shape.BY_END, np.nan)
     return Portrait(traits, outline_of(blade))

@@ -118,16 +118,24 @@ def measure(blade: Blade, straight: Profile) -> Measurements:
     )
 
 
+def ends_alike(traits: Measurements) -> bool:
+    """Whether the traits would be much the same with base and tip swapped."""
+    return abs((traits.tip_angle or 0) - (traits.base_angle or 0)) < 8 and abs((traits.widest_at or 0) - 0.5) < 0.04
+
+
 def end_angle(blade: Blade, end: str, reach: float) -> float:
     """The angle inside the blade, in degrees, between the chords from an end to the margin `reach` away."""
     one, other = blade.sides()
     sides, inward = (one, other[::-1]), blade.axis.base - blade.axis.tip
     if end == "base":
         sides, inward = (other, one[::-1]), -inward
+        if blade.stalk and abs(blade.stalk.middle[-1] - blade.axis.base) < 1:  # start at the stalk's two edges
+            skip = min(round(0.6 * blade.stalk.width) + 1, len(one) // 2, len(other) // 2)
+            sides = sides[0][skip:], sides[1][skip:]
     chords = []
     for side in sides:
-        chord = curves.spaced(side, 400) - side[0]
-        furthest = np.maximum.accumulate(np.abs(chord)) + 1e-6 * np.arange(400)
+        chord = side - side[0]
+        furthest = np.maximum.accumulate(np.abs(chord)) + 1e-6 * np.arange(len(chord))
         chords.append(np.interp(reach * np.linspace(0.8, 1.2, 9), furthest, chord).mean() * np.conj(inward))
     halves = (np.degrees(np.angle([chords[0].conjugate(), chords[1]])) + 90) % 360 - 90
     return float(np.clip(halves.sum(), 0, 360))

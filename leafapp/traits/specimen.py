@@ -45,7 +45,7 @@ UNSUPPORTED = {  # what each flag leaves empty
     "blurred": _MARGIN,
     "rough_edge": _MARGIN,
     "stalk_cut_off": ("stalk_cm",),
-    "ends_alike": shape.BY_END,
+    "ends_unsure": shape.BY_END,
 }
 
 
@@ -77,7 +77,7 @@ class Specimen:
     stalk: Array  # its centre line, or nothing
     window: Window
     mask: Mask  # the blade within that window
-    holes: int  # pixels
+    holes: float  # pixels
     px_per_cm: float | None
 
 
@@ -86,10 +86,11 @@ def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
     mask = _without_stalk(view.cover > 0.5, blade)
     straight = shape.profile(blade)
     traits = shape.measure(blade, straight)
-    edge = masks.outline(mask) @ [1, 1j]
     ends = np.array([blade.axis.base, blade.axis.tip])
-    beyond = np.array([0 if blade.stalk else _beyond(blade, ends[0], edge), _beyond(blade, ends[1], edge)])
+    beyond = np.array([0 if blade.stalk else _beyond(blade, ends[0], view.cover), _beyond(blade, ends[1], view.cover)])
     flags = view.flags | _flaws(view, blade, max(straight.length, straight.width) / blade.zoom)
+    if not blade.axis.sure:
+        flags |= {"ends_alike" if shape.ends_alike(traits) else "ends_unsure"}
     if not blade.stalk:
         flags -= {"stalk_cut_off"}
     sizes = Sizes()
@@ -102,7 +103,7 @@ def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
             area_cm2=int(np.count_nonzero(mask)) / view.px_per_cm**2,
             perimeter_cm=(length(blade.figure.margin) + 2 * lost) * cm,
             stalk_cm=None if blade.stalk_length is None else float(blade.stalk_length * cm),
-            holes_cm2=_holes(mask) / view.px_per_cm**2,
+            holes_cm2=blade.holes * cm**2,
         )
     empty = {name: None for flag in flags for name in UNSUPPORTED.get(flag, ())}
     whole = "slenderness" not in empty
@@ -119,7 +120,7 @@ def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
         stalk=scale.project(view.to_photo, blade.given(blade.stalk.middle)) if blade.stalk else np.empty(0, complex),
         window=window,
         mask=in_photo,
-        holes=_holes(in_photo),
+        holes=blade.holes / blade.zoom**2,
         px_per_cm=view.px_per_cm,
     )
 
@@ -132,22 +133,26 @@ def _without_stalk(mask: Mask, blade: Blade) -> Mask:
     return rest if rest.any() else mask
 
 
-def _holes(mask: Mask) -> int:
-    solid = mask.astype(np.uint8)
-    cv2.drawContours(solid, cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, 1, cv2.FILLED)
-    return int(np.count_nonzero(solid) - np.count_nonzero(mask))
-
-
-def _beyond(blade: Blade, end: complex, edge: Array) -> complex:
-    """The way from a pointed end to its very point, which the standard size rounds off. `edge` is the sharp outline."""
+def _beyond(blade: Blade, end: complex, cover: Array) -> complex:
+    """The way from a pointed end to its very point, which the standard size and the camera's blur both round off."""
     margin = blade.figure.margin
     index = int(np.abs(margin - end).argmin())
     if abs(margin[index] - end) > 1 or curves.turning(margin, 10)[index] < 1.0:
         return 0
     way = np.exp(1j * np.angle(end - margin.take([index - 20, index + 20], mode="wrap").mean()))
-    local = (edge - blade.given(np.array(end))) * blade.zoom * np.conj(way)
-    ahead = local.real[(np.abs(local.imag) < 2 + 0.2 * np.abs(local.real)) & (np.abs(local) < 40)]
-    return complex(way * max(0.0, ahead.max(initial=-1) + 0.5 * blade.zoom))
+    steps = np.arange(-20 / blade.zoom - 4, 40 / blade.zoom + 4, 0.5)  # in the view's pixels
+    across = curves.sample(cover, blade.given(np.array(end)) + way * (steps[:, None] + 1j * np.arange(-5, 6)))
+    solid = np.flatnonzero(across.max(axis=1) > 0.5)
+    if not len(solid):
+        return 0
+    last = solid[np.argmax(np.append(np.diff(solid), np.inf) > 4)]
+    reach, widths = steps[last] + 0.25, np.maximum(across - 0.04, 0).sum(axis=1)
+    # Blur keeps the area of a thin wedge, so the area past a known width says where the wedge ends.
+    if len(wide := np.flatnonzero(widths[: last + 1] > 3)) and widths[last] < 3:
+        start = wide[-1]
+        stop = last + int(np.argmax(np.append(widths[last:], 0) < 0.05))
+        reach = max(reach, steps[start] + widths[start:stop].sum() / widths[start])
+    return complex(way * max(0.0, reach) * blade.zoom)
 
 
 def _flaws(view: View, blade: Blade, extent: float) -> set[str]:
@@ -161,13 +166,12 @@ def _flaws(view: View, blade: Blade, extent: float) -> set[str]:
         "tiny": extent < _TINY,
         "small": extent < _SMALL,
         "blurred": softness * blade.zoom > _SOFT and softness > 4,
-        "ends_alike": not blade.axis.sure,
     }
     return {flag for flag, present in checks.items() if present}
 
 
 def _in_photo(mask: Mask, to_photo: Array, photo_shape: tuple[int, ...]) -> tuple[Window, Mask]:
-    corners = scale.project(to_photo, cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2) @ [1, 1j])
+    corners = scale.project(to_photo, curves.corners(mask))
     left, top = (max(0, int(values.min()) - 2) for values in (corners.real, corners.imag))
     right, bottom = min(photo_shape[1], int(corners.real.max()) + 3), min(photo_shape[0], int(corners.imag.max()) + 3)
     move = scale.placing(1, -complex(left, top)) @ to_photo

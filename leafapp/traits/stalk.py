@@ -32,10 +32,10 @@ def find_stalk(outline: Array, breadth: float) -> Stalk | None:
     """`breadth` is the diameter of the largest disc inside the leaf."""
     bend = curves.turning(outline, 12)
     start = int(bend.argmin())  # so that no end lies across the curve's seam
-    ends, heights = find_peaks(np.roll(bend, -start), height=1.15, distance=16)
-    sharpest = ends[np.argsort(-heights["peak_heights"])[:_ENDS_TRIED]]
+    ends = (find_peaks(np.roll(bend, -start), height=0.9, distance=16)[0] + start) % len(outline)
+    sharpest = ends[np.argsort(-bend[ends] - 2 * curves.turning(outline, 24)[ends])[:_ENDS_TRIED]]
     widest = max(7.0, _STOUTEST * breadth)
-    stalks = [_from_end(outline, int(end + start), widest) for end in sharpest]
+    stalks = [_from_end(outline, int(end), widest) for end in sharpest]
     found = [stalk for stalk in stalks if stalk and stalk.width < 0.4 * breadth]
     longest = max(found, key=lambda stalk: stalk.length, default=None)
     if longest is None:
@@ -45,7 +45,7 @@ def find_stalk(outline: Array, breadth: float) -> Stalk | None:
 
 
 def _from_end(outline: Array, end: int, widest: float) -> Stalk | None:
-    ahead, back = _walk(outline, end, 3 * widest)
+    ahead, back = _walk(outline, end, 2.5 * widest)
     one, other = outline.take(ahead, mode="wrap"), outline.take(back, mode="wrap")
     widths, middle = np.abs(one - other), (one + other) / 2
     if len(widths) < 4:
@@ -71,14 +71,15 @@ def _from_end(outline: Array, end: int, widest: float) -> Stalk | None:
 
 def _walk(outline: Array, end: int, limit: float) -> tuple[Array, Array]:
     """Pairs of indices that face each other, from an end down both sides until those are `limit` apart."""
-    points, count = outline.tolist(), len(outline)
-    ahead, back = end + 6, end - 6
+    points = np.roll(outline, -end).tolist()
+    ahead, back = 6, -6
     pairs = []
-    while ahead - back < 0.7 * count:
-        pairs.append((ahead, back))
+    while ahead - back < 0.7 * len(points):
+        pairs.append((end + ahead, end + back))
         gap, ahead, back = min(
-            (abs(points[a % count] - points[b % count]), a, b)
-            for a, b in ((ahead + 1, back - 1), (ahead + 2, back), (ahead, back - 2))
+            (abs(points[ahead + 1] - points[back - 1]), ahead + 1, back - 1),
+            (abs(points[ahead + 2] - points[back]), ahead + 2, back),
+            (abs(points[ahead] - points[back - 2]), ahead, back - 2),
         )
         if gap > limit:
             break

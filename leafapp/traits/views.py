@@ -72,7 +72,7 @@ def as_found(photo: Rgb, mask: Mask, known: Scale | None, flags: frozenset[str])
 def _frame(photo: Rgb, mask: Mask, known: Scale | None) -> _Frame:
     """The part of the leaf's plane around a mask, at the photo's resolution there."""
     enlarge = scale.resizing(mask.shape, photo.shape)
-    corners = scale.project(enlarge, cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2) @ [1, 1j])
+    corners = scale.project(enlarge, curves.corners(mask))
     px_per_cm = known.px_per_cm(corners.mean()) if known else None
     to_plane = scale.placing(px_per_cm) @ known.to_cm if known and px_per_cm else np.eye(3)
     points = curves.xy(scale.project(to_plane, corners))
