@@ -8,8 +8,10 @@ import leafapp
 from leafapp.cli.commands import app
 from leafapp.errors import NetworkError
 from leafapp.networks import store
+from leafapp.parallel import one_thread_per_photo
 from tests.helpers import SHARED, drawn_files, lacking, write
 
+one_thread_per_photo()
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )

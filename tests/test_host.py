@@ -1,12 +1,14 @@
 """The library leaves its host's process, the user's home and the network alone."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from tests.helpers import lacking, python, unseen, write
+from tests.helpers import ROOT, lacking, python, unseen, write
 
 USE = """
 import sys
@@ -55,14 +57,28 @@ def photo(tmp_path):
 
 
 def test_using_the_library_changes_nothing_process_wide(with_backbone, with_words, photo, small_set, tmp_path):
-    work = "use(state); leafapp.train(sys.argv[2], sys.argv[3], hybrid=False); state()"
-    unset = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ORT_DISABLE_TELEMETRY"])
+    work = """
+use(state)
+with threadpoolctl.threadpool_limits(1):  # on a busy machine BLAS's threads would make this test take minutes
+    leafapp.train(sys.argv[2], sys.argv[3], hybrid=False)
+state()
+"""
+    unset = dict.fromkeys(["ORT_DISABLE_TELEMETRY", *(name for name in os.environ if "THREADS" in name)])
     result = python("-c", HOST + USE + work, photo, small_set, tmp_path / "model.leafapp", **unset)
     assert result.returncode == 0, result.stderr
     before, *later = map(json.loads, result.stdout.splitlines())
     assert len(later) == 3
     for state in later:
         assert [name for name in before if state[name] != before[name]] == []
+
+
+def test_only_our_own_programs_limit_threads():
+    def holding(pattern):
+        sources = (ROOT / "leafapp").rglob("*.py")
+        return {path.relative_to(ROOT).parts[1] for path in sources if re.search(pattern, path.read_text("utf-8"))}
+
+    assert holding("threadpoolctl|setNumThreads") == {"parallel.py"}
+    assert holding("one_thread_per_photo") <= {"parallel.py", "cli", "ui", "web"}
 
 
 def test_a_warm_start_writes_nothing_at_home_and_connects_nowhere(with_backbone, with_words, photo, tmp_path):
