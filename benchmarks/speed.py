@@ -6,90 +6,112 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 from safetensors.numpy import load_file
-from threadpoolctl import threadpool_limits
 
 import leafapp
 from benchmarks.common import arguments, table
-from leafapp.features import paper_shape, wavelet
-from leafapp.methods import Method
-from leafapp.model.analysis import Analysis
-from leafapp.model.identification import judge
+from benchmarks.finder import laid_on
+from leafapp.arrays import Rgb
+from leafapp.features.kinds import EMBEDDING, SHAPE, WAVELETS
+from leafapp.model.model import Model
 from leafapp.networks import dinov2_graph, runtime, store
-from leafapp.photos import drawing, samples
-from leafapp.pixels import encode, resize
+from leafapp.parallel import one_thread_per_photo
+from leafapp.photos import samples
+from leafapp.pixels import encode
+from leafapp.segmentation import finders
+from leafapp.segmentation.scene import Scene
+from shipping import sets
 
 Rows = Iterator[Sequence[object]]
-REPEATS = 15
+PHOTOS = 30
+SHEETS = 4
 
 
-def phone_photo(seed: int = 0, floor: bool = False, zoom: float = 1.0) -> bytes:
-    """A drawn leaf as a 12-megapixel JPEG of about 3 MB, with a sensor's grain."""
-    leaf, rng = drawing.draw("Drawn toothed", 3000 + seed), np.random.default_rng(seed)
-    pad = int(320 * (1 / zoom - 1))
-    photo, mask = np.pad(leaf.photo, ((pad, pad), (pad, pad), (0, 0)), "edge"), np.pad(leaf.mask, pad)
-    if floor:
-        ground = resize(rng.uniform(0.3, 1, (90, 90)), *mask.shape)[..., None] * [190, 150, 110]
-        photo = np.where(mask[..., None], photo, ground.astype(np.uint8))
-    large = resize(photo, 4000, 4000)[:, 500:3500] + rng.standard_normal((4000, 3000, 1), np.float32) * 3
-    return encode(np.clip(large, 0, 255).astype(np.uint8), quality=92)
+class Stopwatch:
+    """The processor time of every thread, so that other programs on the machine matter little."""
+
+    def __init__(self) -> None:
+        self._laps: dict[str, list[float]] = defaultdict(list)
+
+    def time(self, name: str, work: Callable[..., object], *inputs: object) -> None:
+        start = time.process_time()
+        work(*inputs)
+        self._laps[name].append(1000 * (time.process_time() - start))
+
+    def rows(self) -> Rows:
+        """Means, without the first lap of each, which loads the networks. The first task is the baseline."""
+        means = {name: float(np.mean(laps[1:])) for name, laps in self._laps.items() if len(laps) > 1}
+        baseline = next(iter(means.values()))
+        return ((name, f"{ms:.0f}", f"{ms / baseline:.2f}") for name, ms in means.items())
 
 
-def medians(tasks: dict[str, Callable[[], object]]) -> dict[str, float]:
-    """Milliseconds. The tasks take turns, so that a busy moment slows all alike."""
-    times: dict[str, list[float]] = {name: [] for name in tasks}
-    for _ in range(REPEATS + 1):
-        for name, task in tasks.items():
-            start = time.perf_counter()
-            task()
-            times[name].append(1000 * (time.perf_counter() - start))
-    return {name: float(np.median(values[1:])) for name, values in times.items()}
+def phone_photo(photo: Rgb) -> bytes:
+    """Enlarged to 12 megapixels in its own proportions, with a sensor's grain: a JPEG of about 3 MB."""
+    scale = (12e6 / photo[..., 0].size) ** 0.5
+    large = cv2.resize(photo, None, fx=scale, fy=scale)
+    grain = np.random.default_rng(0).integers(0, 10, large.shape[:2], np.uint8)
+    return encode(cv2.addWeighted(large, 1, cv2.merge([grain] * 3), 1, -4.5), quality=92)
 
 
-def one_photo() -> None:
-    model, plain = leafapp.load_model("tropical"), phone_photo()
+def sheet(files: Sequence[Path], seed: int) -> bytes:
+    """Six leaves on an A4 sheet, on a dark table."""
+    ground = np.full((640, 640, 3), 70, np.uint8)
+    ground[53:587, 131:509] = 232
+    places = np.array([(x, y) for y in (0.24, 0.5, 0.76) for x in (0.36, 0.64)])
+    return phone_photo(laid_on(ground, files, places, 0.19, seed)[0].photo[:, 80:560])
+
+
+def identify(data: bytes, model: Model, method: str, words: bool) -> None:
+    (answer,) = leafapp.identify(data, model, method, words=words, jobs=1)
+    if answer.verdict == "error":
+        raise RuntimeError(answer)
+
+
+def measure(data: bytes) -> None:
+    leaves = list(leafapp.measure(data, all_leaves=True, paper="a4", jobs=1))
+    if len(leaves) != 6:
+        raise RuntimeError(f"{len(leaves)} of six leaves were measured")
+
+
+def stages(watch: Stopwatch, data: bytes) -> None:
+    watch.time("stage: decode at reduced size", Scene, data)
+    scene = Scene(data)
+    watch.time("stage: both finders", scene.once, finders.by_network)
+    if leaf := scene.main(finders.by_network):
+        watch.time("stage: cut-out", getattr, leaf, "cutout")
+        watch.time("stage: flaws", getattr, leaf, "flaws")
+        for feature in (WAVELETS, SHAPE, EMBEDDING):
+            watch.time(f"stage: {feature.name}", feature.of_leaf, leaf)
+
+
+def one_photo(data: Path) -> Rows:
+    model, watch = leafapp.load_model("tropical"), Stopwatch()
     float32 = runtime.session(dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString())
-    settings, state = model.settings, dict[str, Analysis]()
+    pixels = {"pixels": np.zeros((1, 3, dinov2_graph.SIDE, dinov2_graph.SIDE), np.float32)}
 
-    def decode() -> Image.Image:
-        return Image.open(io.BytesIO(plain)).convert("RGB")
+    def baseline(photo: bytes) -> None:
+        Image.open(io.BytesIO(photo)).convert("RGB")
+        float32.run(None, pixels)
 
-    def identify(data: bytes, method: Method) -> object:
-        return judge(model, method, [Analysis(data)], "")
-
-    pixels = dinov2_graph.as_input(np.array(decode().resize((dinov2_graph.SIDE, dinov2_graph.SIDE))))
-    times = medians(
-        {
-            "baseline: full decode and one float32 pass": lambda: (decode(), float32.run(None, {"pixels": pixels})),
-            "`hybrid`, on paper": partial(identify, plain, "hybrid"),
-            "`hybrid`, on a floor": partial(identify, phone_photo(floor=True), "hybrid"),
-            "`hybrid`, a small leaf on a floor (three passes)": partial(
-                identify, phone_photo(floor=True, zoom=0.45), "hybrid"
-            ),
-            "`classic`": partial(identify, plain, "classic"),
-            "`dewi2019` features at full resolution": lambda: wavelet.paper_features(
-                np.array(decode().convert("L")), 3, 3
-            ),
-            "`hidayat2018` features at full resolution": lambda: paper_shape.analyse(np.array(decode()), side=4000),
-            "stage: decode at reduced size": lambda: state.update(photo=Analysis(plain)),
-            "stage: plain finder": lambda: state["photo"].found("classic"),
-            "stage: learned finder": lambda: state["photo"].found("hybrid"),
-            "stage: cut-out": lambda: state["photo"].cutout("hybrid"),
-            "stage: wavelets and shape": lambda: state["photo"].features("classic", settings),
-            "stage: embedding": lambda: state["photo"].features("hybrid", settings),
-            "stage: quality, classifiers and verdict": lambda: judge(model, "hybrid", [state["photo"]], ""),
-        }
-    )
-    baseline = next(iter(times.values()))
-    table(
-        ["One thread", "ms", "× baseline"], [(name, f"{ms:.0f}", f"{ms / baseline:.2f}") for name, ms in times.items()]
-    )
+    files, vines = sets.photos(data / "other_people"), sets.photos(data / "grapevine")
+    for index, file in enumerate(files[:: len(files) // PHOTOS]):
+        photo = phone_photo(sets.read(file))
+        watch.time("baseline: full decode and one float32 pass", baseline, photo)
+        watch.time("`pocket`", identify, photo, model, "pocket", False)
+        watch.time("`hybrid --no-words`", identify, photo, model, "hybrid", False)
+        watch.time("`hybrid`, with the second opinion where it is asked", identify, photo, model, "hybrid", True)
+        watch.time("`classic`", identify, photo, model, "classic", False)
+        if index <= SHEETS:
+            watch.time("`measure --all`, six leaves with a scale", measure, sheet(vines[index::65], index))
+        stages(watch, photo)
+    return watch.rows()
 
 
 def command(*words: object) -> tuple[float, float, float]:
@@ -123,10 +145,10 @@ def scaling(scratch: Path) -> Rows:
 
 
 if __name__ == "__main__":
-    _, parts = arguments(__doc__, ["scaling", "photo"])
+    folder, parts = arguments(__doc__, ["scaling", "photo"])
     if "scaling" in parts:  # first: a child's peak memory starts from its parent's
         with tempfile.TemporaryDirectory() as temporary:
             table(["Command", "Seconds", "× identifying 60", "Cores busy", "Peak MB"], scaling(Path(temporary)))
     if "photo" in parts:
-        with threadpool_limits(1):
-            one_photo()
+        one_thread_per_photo()
+        table(["One thread, a 12-megapixel photo", "ms", "× baseline"], one_photo(folder))

@@ -1,5 +1,6 @@
 """A scene as the finder's networks learn from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +11,7 @@ from leafapp.networks import backbone
 from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
 from leafapp.pixels import encode, resize
 from leafapp.segmentation import masks
-from shipping.scenes import SIDE, Stage
+from shipping.scenes import SIDE, Scene
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ def decode(jpeg: bytes) -> Rgb:
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
-def example(stage: Stage, seed: int) -> Example:
-    scene, nothing = stage.scene(seed), np.zeros((SIDE, SIDE), bool)
+def example(compose: Callable[[int], Scene], seed: int) -> Example:
+    scene, nothing = compose(seed), np.zeros((SIDE, SIDE), bool)
     jpeg = encode(scene.picture, quality=70 + seed % 29)
     small = resize(decode(jpeg), SHORT_SIDE, SHORT_SIDE)
     main = scene.subjects[0] if scene.subjects else nothing

@@ -16,13 +16,14 @@ from leafapp.arrays import Array
 from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
 from leafapp.parallel import in_order
 from leafapp.segmentation import masks
+from leafapp.segmentation.edges import TRACER
+from leafapp.segmentation.learned import HEAD
 from shipping.examples import Example, decode, example
 from shipping.finder_networks import Head, Tracer
 from shipping.scenes import SIDE, Stage
 
-SCENES = 11_000
-HEAD_STEPS = 5000
-TRACER_STEPS = 4500
+SCENES, TOUCHING_SCENES = 7500, 1400
+HEAD_STEPS, TRACER_STEPS, PARTING_STEPS = 3250, 3500, 1000
 _BATCH = 16
 _CROP = 96
 _WEIGHT_DECAY = 0.05
@@ -31,12 +32,21 @@ _WEIGHT_DECAY = 0.05
 def train(data: Path) -> dict[str, bytes]:
     """The two graphs, by file name."""
     torch.manual_seed(0)
-    examples = list(in_order(partial(example, Stage(data)), range(SCENES)))
-    head = fit_head(Head(), examples)
-    return {"finder.onnx": export_head(head, examples), "tracer.onnx": export_tracer(fit_tracer(head, examples))}
+    stage = Stage(data)
+    examples = list(in_order(partial(example, stage.scene), range(SCENES)))
+    touching = list(in_order(partial(example, stage.touching), range(SCENES, SCENES + TOUCHING_SCENES)))
+    head = fit_head(Head(), examples, HEAD_STEPS)
+    tracer = fit_tracer(head, examples)
+    head = fit_parting(head, examples, touching)
+    return {HEAD.name: export_head(head, examples), TRACER.name: export_tracer(tracer)}
 
 
-def fit_head(head: Head, examples: Sequence[Example], steps: int = HEAD_STEPS, rate: float = 4e-3) -> Head:
+def fit_parting(head: Head, examples: Sequence[Example], touching: Sequence[Example]) -> Head:
+    """The gap between touching leaves is a few pixels, which the head learns only when they count for much."""
+    return fit_head(head, [*examples, *touching, *touching, *touching], PARTING_STEPS, rate=3e-3, gap_weight=12)
+
+
+def fit_head(head: Head, examples: Sequence[Example], steps: int, rate: float = 4e-3, gap_weight: float = 1) -> Head:
     rng = np.random.default_rng(0)
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(steps * _BATCH // len(examples) + 1)])
 
@@ -47,7 +57,9 @@ def fit_head(head: Head, examples: Sequence[Example], steps: int = HEAD_STEPS, r
         has_leaf = _stack([each.has_leaf for each in batch])
         chance = maps.sigmoid()
         dice = 1 - (2 * (chance * truth).sum((2, 3)) + 20) / ((chance + truth).sum((2, 3)) + 20)
-        pixels = functional.binary_cross_entropy_with_logits(maps, truth, reduction="none").mean((2, 3))
+        weight, several = torch.ones_like(truth), _stack([each.subjects > 1 for each in batch])
+        weight[:, 2] += (gap_weight - 1) * several[:, None, None] * truth[:, 1] * (1 - truth[:, 2])
+        pixels = functional.binary_cross_entropy_with_logits(maps, truth, weight, reduction="none").mean((2, 3))
         of_maps = ((3 * pixels + dice * has_leaf[:, None]) * known * torch.tensor([1.0, 0.4, 0.8])).sum(1).mean()
         return of_maps + 0.3 * functional.binary_cross_entropy_with_logits(score, has_leaf * 0.98 + 0.01)
 

@@ -39,6 +39,7 @@ def paste(
     shading: float = 0.0,
     angle: float | None = None,
     stalk: bool = False,
+    shadow: float = 0.65,
 ) -> Mask:
     """Paint the sprite, at `angle` or any, on a float32 square canvas. `centre` and `length` are shares of its side.
 
@@ -63,7 +64,7 @@ def paste(
     offset = (rng.normal(0, 0.035, 2) * length * side).astype(int)
     moved = cv2.warpAffine(alpha, np.column_stack([np.eye(2), offset]), size)
     softness = int(rng.integers(2, 3 + side // 25))
-    ground *= (1 - rng.uniform(0, 0.65) * cv2.blur(moved, (softness, softness)))[..., None]
+    ground *= (1 - rng.uniform(0, shadow) * cv2.blur(moved, (softness, softness)))[..., None]
     cells = int(rng.integers(2, 7))
     light = rng.normal(0, shading, (cells, cells, 1))
     tint, sheen = (1 + light) * np.broadcast_to(gain, 3), 150 * np.maximum(light - 0.1, 0).repeat(3, axis=2)

@@ -69,6 +69,36 @@ class Stage:
         }
         return list(shares)[rng.choice(len(shares), p=list(shares.values()))](rng)
 
+    def touching(self, seed: int) -> Scene:
+        """Two leaves that touch or overlap, mostly of one kind and in one light, which is the hardest to part."""
+        rng = np.random.default_rng(seed)
+        ground = _plain_ground(rng) if rng.random() < 0.7 else self._ground(rng)
+        kind, gain = _pick(self.lobed if rng.random() < 0.25 else self.sprites, rng), _leaf_gain(rng)
+        length, stretch = rng.uniform(0.3, 0.65), float(np.exp(rng.normal(0, 0.2)))
+        kinds = kind, kind if rng.random() < 0.7 else _pick(self.sprites, rng)
+        for _ in range(20):
+            canvas, middle, heading = ground.copy(), 0.5 + rng.normal(0, 0.05, 2), rng.uniform(0, 360)
+            step = _direction(rng) * length * rng.uniform(0.08, 0.42)
+            under, over = (
+                paste(
+                    canvas,
+                    _pick(each, rng),
+                    middle + side * step,
+                    length * rng.uniform(0.85, 1.1),
+                    rng,
+                    gain=gain,
+                    stretch=stretch,
+                    angle=heading + rng.normal(0, 40),
+                    shadow=rng.choice([0, 0.3, 0.65]),
+                )
+                for each, side in zip(kinds, (-1, 1), strict=True)
+            )
+            if 0 < (under & over).sum() < 0.3 * min(under.sum(), over.sum()):
+                return Scene(
+                    _develop(canvas, rng), tuple(sorted([under & ~over, over], key=_prominence)[::-1]), under | over
+                )
+        return self._lying(rng)
+
     def _photographed(self, rng: np.random.Generator) -> Scene:
         photo, mask = _pick(_pick(self.kinds, rng), rng)
         window = masks.inside_bars(photo) if rng.random() < 0.6 else masks.around(mask, rng.uniform(0.02, 0.4))

@@ -1,16 +1,40 @@
 import cv2
 import numpy as np
+import onnx
 import pytest
 
+from leafapp.features.embedding import embed
+from leafapp.networks import store
 from leafapp.photos.drawing import draw
-from leafapp.segmentation import finders, masks, plain
+from leafapp.segmentation import finders, masks, plain, sight
 from leafapp.segmentation.cutout import cut_out
 from leafapp.segmentation.scene import Scene
-from tests.helpers import KINDS, on_floor, saved
+from tests.helpers import CASES, KINDS, SHARED, needs_cases, needs_shared, on_floor, saved
+
+
+def scene_of(photo):
+    return Scene(saved(photo, compress_level=1))
 
 
 def learned_find(photo):
-    return Scene(saved(photo)).main(finders.by_network)
+    return scene_of(photo).main(finders.by_network)
+
+
+def sheet(*kinds):
+    """Leaves in a row, with room for a ruler under them."""
+    leaves = [draw(kind, 70 + place) for place, kind in enumerate(kinds)]
+    row = np.hstack([leaf.mask[::2, ::2] * (place + 1) for place, leaf in enumerate(leaves)])
+    places = np.pad(row, 160)[:, 160:-160]
+    photo = np.full((*places.shape, 3), 235, np.uint8)
+    photo[places > 0] = np.hstack([leaf.photo[::2, ::2] for leaf in leaves])[row > 0]
+    return photo, [places == place + 1 for place in range(len(leaves))]
+
+
+def with_ruler(photo):
+    photo = photo.copy()
+    photo[575:625, 100:540] = (225, 200, 70)
+    photo[575:595, 106:540:12] = 20
+    return photo
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -91,3 +115,131 @@ class TestLearnedFinder:
         leaf = draw("Drawn heart", 59)
         leaf.mask[:] = False
         assert learned_find(on_floor(leaf)) is None
+
+    @pytest.mark.parametrize("finder", [finders.by_network, finders.in_graph])
+    def test_on_a_lawn_the_grass_between_lobes_is_left_out(self, finder):
+        leaf = draw("Drawn lobed", 60)
+        grain = cv2.GaussianBlur(np.random.default_rng(0).normal(1, 0.6, (640, 640)), (0, 0), 0.8)
+        lawn = np.clip(grain[..., None] * [85, 130, 55], 0, 255).astype(np.uint8)
+        found = scene_of(np.where(leaf.mask[..., None], leaf.photo, lawn)).main(finder)
+        assert masks.iou(found.mask, leaf.mask) > 0.95
+
+    @pytest.mark.parametrize("kind", KINDS)
+    def test_on_paper_the_plain_finders_mask_is_used(self, kind):
+        scene = scene_of(draw(kind, 61).photo)
+        assert scene.main(finders.by_network).mask is scene.main(finders.by_contrast).mask
+
+    def test_a_ruler_alone_is_no_leaf(self):
+        assert learned_find(with_ruler(np.full((640, 640, 3), 235, np.uint8))) is None
+
+    @needs_shared
+    @pytest.mark.parametrize("finder", [finders.by_network, finders.in_graph])
+    @pytest.mark.parametrize("quality", [70, 85, 92])
+    def test_an_aloe_is_found_after_a_browser_has_encoded_it_again(self, finder, quality):
+        photo = Scene((SHARED / "samples/tropical_Aloe_barbadensis_1.webp").read_bytes()).photo
+        assert Scene(saved(photo, "JPEG", quality=quality)).main(finder).usable
+
+
+@pytest.fixture(params=[finders.by_contrast, finders.by_network])
+def finder(request):
+    if request.param is finders.by_network:
+        request.getfixturevalue("with_backbone")
+    return request.param
+
+
+def test_every_leaf_of_a_sheet_is_returned_and_the_ruler_is_not(finder):
+    photo, truths = sheet(KINDS[0], KINDS[2], KINDS[3])
+    leaves = scene_of(with_ruler(photo)).once(finder)
+    assert len(leaves) == 3
+    assert all(leaf.crowded for leaf in leaves)
+    assert all(max(masks.iou(leaf.mask, truth) for leaf in leaves) > 0.88 for truth in truths)
+
+
+def test_a_ruler_beside_one_leaf_does_not_crowd_it(finder):
+    (leaf,) = scene_of(with_ruler(draw("Drawn heart", 62).photo)).once(finder)
+    assert leaf.flaws == ()
+
+
+def test_a_leaf_that_runs_out_of_the_frame_is_cut_off(finder):
+    assert "cut_off" in scene_of(draw("Drawn heart", 63).photo[300:]).main(finder).flaws
+
+
+def test_holes_are_left_out_of_the_mask_and_are_a_flaw(finder):
+    leaf = draw("Drawn heart", 64)
+    holes = np.zeros((640, 640), np.uint8)
+    for centre in ((270, 330), (370, 330), (320, 240)):
+        cv2.circle(holes, centre, 38, 1, -1)
+    leaf.photo[holes > 0] = (236, 234, 228)
+    found = scene_of(leaf.photo).main(finder)
+    assert masks.iou(found.mask, leaf.mask & (holes == 0)) > 0.94
+    assert found.flaws == ("holes",)
+
+
+def test_the_share_of_holes():
+    ring = np.pad(np.pad(np.zeros((5, 4), bool), 3, constant_values=True), 2)
+    assert masks.hole_share(ring) == pytest.approx(20 / 110)
+    assert masks.hole_share(np.ones((1, 1), bool)) == 0
+
+
+@needs_cases
+@pytest.mark.usefixtures("with_backbone")
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("scenes/two_mixed/Nerium_oleander", 2),
+        ("scenes/overlap/Nerium_oleander", 2),
+        ("sheets/two_touching", 2),
+        ("sheets/three_mixed", 3),
+        ("sheets/six_same", 6),
+        ("scenes/plain/Premna_odorata", 1),
+    ],
+)
+def test_real_leaves_are_counted(name, count):
+    scene = Scene((CASES / f"{name}.jpg").read_bytes())
+    assert len(scene.once(finders.by_network)) == count
+    assert scene.main(finders.in_graph).usable == (count == 1)
+
+
+@pytest.mark.usefixtures("with_backbone")
+class TestSight:
+    @pytest.mark.parametrize("kind", KINDS)
+    def test_its_embedding_is_near_that_of_the_servers_cut_out(self, kind):
+        scene = scene_of(np.pad(draw(kind, 65, (180, 178, 170)).photo, ((0, 0), (150, 150), (0, 0))))  # black bars
+        ours, theirs = scene.main(finders.in_graph), scene.main(finders.by_contrast)
+        first, second = ours.stages["embedding"], embed(theirs.cutout)
+        assert first @ second / np.linalg.norm(first) / np.linalg.norm(second) > 0.97
+        assert masks.iou(ours.mask, theirs.mask) > 0.93
+        assert (ours.flaws, ours.usable, ours.plain) == ((), True, True)
+
+    @pytest.mark.parametrize(
+        ("spoil", "flaw"),
+        [
+            (lambda photo: photo // 4, "dark"),
+            (lambda photo: cv2.resize(photo, (240, 240), interpolation=cv2.INTER_AREA), "small"),
+            (lambda photo: cv2.GaussianBlur(photo, (0, 0), 4), "blurred"),
+            (lambda photo: photo[:, 300:], "cut_off"),
+        ],
+    )
+    def test_it_sees_the_flaws_that_the_server_sees(self, spoil, flaw):
+        scene = scene_of(spoil(draw("Drawn heart", 66).photo))
+        assert scene.main(finders.in_graph).flaws == scene.main(finders.by_network).flaws == (flaw,)
+
+    def test_a_second_leaf_makes_the_photo_unusable(self):
+        leaf = scene_of(sheet(KINDS[0], KINDS[3])[0]).main(finders.in_graph)
+        assert leaf.crowded
+        assert not leaf.usable
+
+    def test_a_floor_is_not_plain(self):
+        assert not scene_of(on_floor(draw("Drawn heart", 53))).main(finders.in_graph).plain
+
+    @pytest.mark.parametrize("size", [(1, 1), (3, 900), (960, 40), (960, 960)])
+    @pytest.mark.parametrize("grey", [0, 200, 255])
+    def test_a_blank_picture_has_no_leaf(self, size, grey):
+        assert sight.find(np.full((*size, 3), grey, np.uint8)) is None
+
+    def test_the_backbone_is_in_it_once_and_apart(self):
+        model = sight.graph()
+        onnx.checker.check_model(model)
+        ours = [each for each in model.graph.initializer if each.name.startswith(sight.BACKBONE_PREFIX)]
+        assert sum(each.ByteSize() for each in ours) == pytest.approx(store.BACKBONE.fetch().stat().st_size, rel=0.02)
+        assert model.ByteSize() - sum(each.ByteSize() for each in ours) < 2.5e6

@@ -66,7 +66,7 @@ def _tip_direction(mask: Mask) -> float:
     else:
         axis = _symmetry_axis(mask, (float(x.mean()), float(y.mean())), float(np.abs(points).max()) + 1)
     along = (points * np.exp(-1j * axis)).real
-    return axis if np.mean(along**3) >= 0 else axis + np.pi
+    return axis if np.mean(along * along * along) >= 0 else axis + np.pi
 
 
 def _symmetry_axis(mask: Mask, centre: tuple[float, float], radius: float) -> float:

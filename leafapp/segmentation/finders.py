@@ -13,7 +13,7 @@ def by_contrast(scene: Scene) -> tuple[Leaf, ...]:
 def by_network(scene: Scene) -> tuple[Leaf, ...]:
     """On any background."""
     survey = scene.once(_survey)
-    return learned.find_all(scene.photo, scene.once(by_contrast) if survey and survey.plain else ())
+    return learned.find(scene.photo, scene.once(by_contrast) if survey and survey.plain else ())
 
 
 def in_graph(scene: Scene) -> tuple[Leaf, ...]:

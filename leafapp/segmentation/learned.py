@@ -19,7 +19,6 @@ HEAD = SHIPPED_MODELS / "finder.onnx"
 LEAF_SCORE = 0.5
 FAINTEST = 0.15  # a main map that stays under this shows no leaf
 CROWDING = 0.3  # other leaves that cover this share of the main one's area make a photo crowded
-CLAIMED = 0.7  # a body where the main map is above this is a part of the main leaf
 SMALLEST_FRAME = 32
 _SMALL = 0.1  # a leaf whose box takes less of the frame gets a second, closer look
 _INTRICATE = 0.13  # the largest disc inside a compound or wiry leaf covers less of it than this
@@ -47,7 +46,7 @@ def look(picture: Rgb) -> Look:
     return Look(main=main, leaves=leaves, bodies=bodies, score=float(expit(score[0])))
 
 
-def find_all(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
+def find(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
     """The main leaf, then the others. `on_plain` holds the plain finder's leaves, if the background is plain.
 
     Where one of those agrees with the network, its mask is the one returned.
@@ -84,10 +83,7 @@ def _subjects(seen: Look) -> list[Array]:
     others = [
         label
         for label in np.argsort(-areas)
-        if label != first
-        and areas[label] > COMPARABLE * areas[first]
-        and claims[label] < CLAIMED * areas[label]
-        and not masks.is_cut_off(labels == label)
+        if label != first and areas[label] > COMPARABLE * areas[first] and not masks.is_cut_off(labels == label)
     ]
     if not others:
         return [main] if main.any() else []
@@ -125,7 +121,3 @@ def _blade(picture: Rgb, belief: Array, *, alone: bool) -> Mask:
         return edges.trace(picture, belief)
     blade[window] = edges.trace(picture[window], closer)
     return blade
-
-
-def find(photo: Rgb, guess: Leaf | None) -> Leaf | None:
-    return next(iter(find_all(photo, (guess,) if guess and guess.plain else ())), None)

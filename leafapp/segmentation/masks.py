@@ -8,6 +8,8 @@ from leafapp.arrays import Array, Mask, Rgb
 Window = tuple[slice, slice]
 CUT_OFF = 0.02  # a leaf that covers more of the frame's edge runs out of it
 BAR_WHITE, BAR_BLACK = 246, 5
+BAR_SHARE = 0.98  # of a bar's row is white or black
+_FEW_PIECES = 12
 
 
 def disc(radius: int) -> Array:
@@ -42,10 +44,10 @@ def around(mask: Mask, margin: float = 0.0) -> Window:
 
 def pieces(mask: Mask) -> tuple[Array, Array]:
     """Labels of the connected pieces, and each label's area. Label 0 is the outside and has area 0."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    areas = stats[:, cv2.CC_STAT_AREA].copy()
-    areas[0] = 0
-    return labels, areas
+    count, labels = cv2.connectedComponents(mask.astype(np.uint8))  # far quicker without OpenCV's statistics
+    if count <= _FEW_PIECES:
+        return labels, np.array([0, *(np.count_nonzero(labels == label) for label in range(1, count))])
+    return labels, np.bincount(labels[labels > 0], minlength=count)
 
 
 def largest(mask: Mask) -> Mask:
@@ -62,6 +64,8 @@ def outline(mask: Mask) -> Array:
 def fill_holes(mask: Mask, keep: Mask) -> Mask:
     """Fill each hole (a spot, a glint) unless most of it lies in `keep`, where the background shows through."""
     labels, areas = pieces(np.pad(~mask, 1, constant_values=True))
+    if len(areas) == 2:  # the outside alone
+        return mask.copy()
     outside = labels[0, 0]
     labels = labels[1:-1, 1:-1]
     filled = np.bincount(labels[keep], minlength=len(areas)) < 0.5 * areas
@@ -80,8 +84,10 @@ def is_cut_off(mask: Mask) -> bool:
 
 def hole_share(mask: Mask) -> float:
     """The area of the enclosed holes, as a share of the mask with them filled."""
-    inner = mask[around(mask)]
-    return 1 - np.count_nonzero(inner) / max(1, np.count_nonzero(fill_holes(inner, keep=np.zeros_like(inner))))
+    inner = mask[around(mask)].astype(np.uint8)
+    contours, _ = cv2.findContours(inner, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    filled = np.count_nonzero(cv2.drawContours(inner.copy(), contours, -1, 1, cv2.FILLED))
+    return float((filled - np.count_nonzero(inner)) / max(1, filled))
 
 
 def without_stalk(mask: Mask) -> Mask:
@@ -112,7 +118,7 @@ def inside_bars(photo: Rgb) -> Window:
 
     def span(blank: Mask) -> slice:
         share = blank.mean(axis=1)
-        content = np.flatnonzero(share < 0.98)
+        content = np.flatnonzero(share < BAR_SHARE)
         if len(content) < len(share) // 4:
             return slice(0, len(share))
         # A bar ends in a straight edge. White paper does not: past its blank rows it is still mostly white.
@@ -121,5 +127,12 @@ def inside_bars(photo: Rgb) -> Window:
         stop = last - 2 if last < len(share) - 1 and share[max(last - 3, first)] < 0.1 else len(share)
         return slice(start, stop) if stop - start > 16 else slice(0, len(share))
 
-    blank = (cv2.inRange(photo, (BAR_WHITE,) * 3, (255,) * 3) | cv2.inRange(photo, (0,) * 3, (BAR_BLACK,) * 3)) > 0
+    rims = photo[:1], photo[-1:], photo[:, :1], photo[:, -1:]
+    if all(_blank(rim).mean() < BAR_SHARE for rim in rims):
+        return slice(0, photo.shape[0]), slice(0, photo.shape[1])
+    blank = _blank(photo)
     return span(blank), span(blank.T)
+
+
+def _blank(picture: Rgb) -> Mask:
+    return (cv2.inRange(picture, (BAR_WHITE,) * 3, (255,) * 3) | cv2.inRange(picture, (0,) * 3, (BAR_BLACK,) * 3)) > 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafapp.arrays import Mask, Rgb
+from leafapp.arrays import Array, Mask, Rgb
 from leafapp.pixels import shrink
 from leafapp.segmentation import masks
 
@@ -40,10 +40,12 @@ def assess(photo: Rgb, mask: Mask) -> Quality:
     leaf = masks.scaled(mask[window], *crop.shape[1::-1])
     leaf = leaf if leaf.any() else ~leaf
     near, grey = masks.grow(leaf, 2), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    sharp, soft = (
-        np.quantile(np.hypot(cv2.Sobel(picture, -1, 1, 0), cv2.Sobel(picture, -1, 0, 1))[near], 1 - STEEPEST)
-        for picture in (grey, cv2.GaussianBlur(grey, (0, 0), BLUR))
-    )
+    sharp, soft = (_steepest(picture, near) for picture in (grey, cv2.GaussianBlur(grey, (0, 0), BLUR)))
     return Quality(
         extent, float(np.maximum.reduce(cv2.split(crop))[leaf].mean()), float(1 - (soft + 1e-6) / (sharp + 1e-6))
     )
+
+
+def _steepest(grey: Array, where: Mask) -> float:
+    slopes = np.sort(cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))[where])  # beats np.quantile
+    return float(slopes[round((1 - STEEPEST) * (len(slopes) - 1))])

@@ -51,7 +51,7 @@ def frame(pixels: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _between_bars(blank_share: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
-    content = (blank_share < 0.98).cast()
+    content = (blank_share < masks.BAR_SHARE).cast()
     first, last = content.argmax().cast(), content.argmax(last=True).cast()
     enough = (content.reduce("Sum") > length / 4) & (last - first > 22)
 
@@ -78,7 +78,7 @@ def look(colours: Tensor, short_pass: onnx.ModelProto, backbone_prefix: str) -> 
     seed = (middle > middle.reduce("Max") * 0.999).cast()
     flooded = _flood(concat([seed, seed], 1), concat([likely, solid], 1))
     piece, body = flooded.slice(1, 0, 1), flooded.slice(1, 1, 2)
-    other_bodies = (solid * (1 - body) * (half_main < learned.CLAIMED).cast()).reduce("Sum")
+    other_bodies = (solid * (1 - body)).reduce("Sum")
     rival = other_bodies > COMPARABLE * (solid.reduce("Sum") - other_bodies)
     other_leaves = (half_leaves * (1 - planes.grown(piece, 2))).reduce("Sum")
     large_enough = planes.size_of(colours).reduce("Min") > learned.SMALLEST_FRAME - 1

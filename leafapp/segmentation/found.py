@@ -1,5 +1,0 @@
-"""What a finder returns."""
-
-from leafapp.segmentation.leaf import Leaf
-
-Found = Leaf
