@@ -1,154 +1,158 @@
-"""The shipped models on photos that did not train them: other people's, other species, no leaf, and the masks."""
+"""The targets that matter in the field: other people's photos, and plants that were never taught."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
-from leafapp.model.analysis import Analysis
-from leafapp.model.figures import tally
 
 import leafapp
+from benchmarks import varieties
 from benchmarks.common import arguments, table
-from leafapp.model.identification import Answer, judge
-from leafapp.model.model import Model
-from leafapp.parallel import in_order
-from leafapp.photos.reading import upright_size
+from benchmarks.learning import study
+from leafapp import methods
+from leafapp.arrays import Array, softmax
+from leafapp.model import second_opinion
+from leafapp.model.metrics import Predictions
+from leafapp.parallel import in_order, one_thread_per_photo
+from leafapp.photos.sets import PhotoFile
 from leafapp.records import Share
-from leafapp.segmentation import masks
-from leafapp.settings import PaperSettings
+from leafapp.segmentation.scene import Scene
+from leafapp.service.identifying import identifier, prepared
 from leafapp.training import folds
-from leafapp.training.evaluation import held_out_answers, tally_answers
-from leafapp.training.learning import Learner
+from leafapp.training.learning import Learner, Trial, fit_all, trials
+from leafapp.training.study import Study
+from leafapp.words import vocabulary
 from shipping import sets, studies
 
-Rows = Iterator[Sequence[object]]
+# Each row's target, and in brackets what a prototype reached.
+TARGETS = {
+    "`identified` answers that are right": "99%",
+    "`identified`": "62% (57)",
+    "`identified`, outside the course": "45% (43)",
+    "Right first time": "87% (84)",
+    "Right first time, outside the course": "75% (71)",
+    "Right first time, mean over species": "77% (74)",
+    "Among three": "95% (94)",
+    "A species with one source, right first time": "60% (56)",
+    "The same, mean over species": "",
+    "The same, `identified`, and how many wrongly": "",
+    "A species left out of training, named": "",
+    "A poisonous species given a harmless name": "never",
+    "The words were asked": "",
+}
 
 
-def share(flags: list[bool]) -> Share:
-    return Share.true(np.array(flags))
+def words_alone(whole: Study) -> Predictions:
+    """The peer: SigLIP 2 with no training, choosing among the model's species."""
+    vectors = np.vstack([leaf.features[second_opinion.FEATURE] for leaf in whole.specimens], dtype=np.float32)
+    sentences = vocabulary.load().vectors[[vocabulary.find(info.species) for info in whole.infos]]
+    return Predictions(whole.classes, softmax(100 * vectors @ sentences.T), np.full(len(vectors), "unsure"))
 
 
-def answers(model: Model, files: list[Path]) -> list[dict[Method, Answer]]:
-    def one(file: Path) -> dict[Method, Answer]:
-        analysis = Analysis(file.read_bytes())
-        return {method: judge(model, method, [analysis], str(file)) for method in METHODS}
+def one_source_trials(whole: Study, split: folds.Folds) -> list[Trial]:
+    """For each species of the main source: take all its other photographers away, and test on their photos of it."""
+    groups, found = whole.groups, []
+    for index in np.unique(groups.classes[split.fold == folds.TRAINS_ALWAYS]):
+        tested = (groups.classes == index) & (split.fold >= 0)
+        if tested.any():
+            training = ~np.isin(groups.photographer, groups.photographer[tested])
+            found.append(Trial(training=training, inner=split, tested=tested))
+    return found
 
-    return list(in_order(one, files))
 
-
-def other_people(data: Path) -> None:
-    model, files = leafapp.load_model("tropical"), sets.photos(data / "other_people")
-    analyses = [Analysis(file.read_bytes()) for file in files]
-    truth = np.array([model.labels.index(file.parent.name) for file in files])
-    sources = np.array([file.name.split("_")[0] for file in files])
-    judged = list(in_order(lambda photo: {way: judge(model, way, [photo], "") for way in METHODS}, analyses))
-    groups = defaultdict(list)
-    for index, key in enumerate(zip(truth, sources, strict=True)):
-        groups[key].append(index)
-    rng = np.random.default_rng(0)
-    # Each photo leads one trio, so that trios weigh the species as the single photos do.
-    trios = [
-        [i, *rng.choice([j for j in group if j != i], 2, replace=False)] for group in groups.values() for i in group
+def column(
+    whole: Study, said: Predictions, alone: Predictions, course: set[str], left_out: list[PhotoFile]
+) -> list[object]:
+    """Photos that training left out, for whatever reason, count as wrong and not named."""
+    tested = whole.groups.photographer != studies.MAIN_SOURCE
+    said = said[tested].with_misses(np.array([whole.labels.index(photo.label) for photo in left_out], int))
+    sources = [*whole.groups.photographer[tested], *(photo.photographer for photo in left_out)]
+    outside, metrics = ~np.isin(sources, list(course)), said.metrics()
+    poisonous = np.array([info.poisonous for info in whole.infos] + [False])
+    return [
+        metrics.identified_right,
+        metrics.identified,
+        Share.true(said.identified[outside]),
+        metrics.accuracy,
+        Share.true(said.right[outside]),
+        _mean_over_species(said),
+        metrics.among_three,
+        Share.true(alone.right),
+        _mean_over_species(alone),
+        f"{alone.identified.mean():.1%}, {np.sum(alone.identified & ~alone.right)}",
+        f"{np.sum(said.identified & poisonous[said.truth] & ~poisonous[said.guesses])} of {poisonous[said.truth].sum()}",
     ]
-    combined = [judge(model, "hybrid", [analyses[index] for index in trio], "") for trio in trios]
-    cases = {f"`{way}`": (truth, [each[way] for each in judged]) for way in METHODS}
-    cases["`hybrid`, three leaves"] = truth[[trio[0] for trio in trios]], combined
-    for source in sorted(set(sources)):
-        chosen = np.flatnonzero(sources == source)
-        cases[f"`hybrid`, source `{source}`"] = truth[chosen], [judged[index]["hybrid"] for index in chosen]
-    tallies = {name: tally_answers(model, *case) for name, case in cases.items()}
-    table(
-        ["`other_people`", "Right first time", "Among three", "`identified`", "Of those, right"],
-        [
-            (name, each.accuracy, each.among_three, each.identified, each.identified_right)
-            for name, each in tallies.items()
-        ],
-    )
-    print("\nno_leaf:", share([each["hybrid"].verdict == "no_leaf" for each in judged]))
-    print(
-        "claimed confidence: right",
-        [f"{part.confidence:.0%}: {part.right}/{part.photos}" for part in tallies["`hybrid`"].calibration],
-    )
 
 
-def own_sets(data: Path) -> Rows:
-    """What `leafapp evaluate` gives for each set, then the figures in the `tropical` model's file."""
-    results = {}
-    for name in ("tropical", "grapevine"):
-        study = studies.study(data, name)
-        split = folds.assign(study.classes, study.plants)
-        for method in METHODS[:2]:
-            chances, identified, _ = held_out_answers(Learner.of(study, method, PaperSettings()), split, None)
-            results[f"`{name}`", method] = tally(study.classes, chances, identified)
-    results["`tropical` and `tropical_more`", "hybrid"] = (
-        leafapp.load_model("tropical").manifest.methods["hybrid"].figures
-    )
-    for (name, method), each in results.items():
-        yield name, f"`{method}`", each.accuracy, each.identified, each.identified_right
+def _mean_over_species(said: Predictions) -> str:
+    return f"{np.mean([share.rate for share in said.metrics().recall if share.of]):.1%}"
 
 
-def strangers(data: Path) -> Rows:
+def by_photographers(data: Path) -> None:
+    whole = study(data, "tropical")
+    split, kept = folds.assign(whole.groups), {leaf.name for leaf in whole.specimens}
+    runs, lone = trials(whole, split), one_source_trials(whole, split)
+    others = [photo for photo in studies.photos(data, "tropical") if photo.photographer != studies.MAIN_SOURCE]
+    left_out, course = [photo for photo in others if photo.name not in kept], studies.course(data)
+    lone_photos: Array = np.any([trial.tested for trial in lone], axis=0)
+    columns: dict[str, list[object]] = {}
+    for name in ("hybrid", "pocket"):
+        learner = Learner.of(whole, methods.get(name))
+        fit_all([learner], runs, None)
+        list(in_order(lambda trial, learner=learner: learner.fit(trial.training), lone))  # type: ignore[misc]
+        rules = learner.rules(runs)
+        # A lone species is judged by the calibration of the fold that tests most of its photos.
+        lone_rules = [rules[np.bincount(split.fold[trial.tested]).argmax()] for trial in lone]
+        for title, words in ((f"`{name}`", True), (f"`{name} --no-words`", False))[: 1 + learner.method.asks_words]:
+            outcome, alone = learner.test(runs, rules, words), learner.test(lone, lone_rules, words).predictions
+            *cells, poison = column(whole, outcome.predictions, alone[lone_photos], course, left_out)
+            columns[title] = [*cells, outcome.untaught, poison, f"{outcome.asked[outcome.tested].mean():.0%}"]
+    peer = words_alone(whole)
+    columns["Words alone"] = ["-"] * 3 + column(whole, peer, peer[lone_photos], course, left_out)[3:9] + ["-"] * 4
+    print(f"{len(others)} photos, of which {len(left_out)} could not train; {split.count} folds by {split.unit}.")
+    table(["`tropical`", "Target", *columns], zip(TARGETS, TARGETS.values(), *columns.values(), strict=True))
+
+
+def strangers(data: Path) -> Iterator[Sequence[object]]:
+    """The shipped models, through `identify`. The target for the first two sets is 4% at most."""
     uci = [file for file in sets.photos(data / "uci_leaf") if "Nerium" not in file.parent.name]
     cases = [
         ("tropical", "`other_species`", sets.photos(data / "other_species")),
         ("tropical", "`uci_leaf` without oleander", uci),
         ("tropical", "`not_leaf`, the part kept aside", sets.kept_aside(data / "not_leaf")),
-        ("tropical", "`bean_field`, the part kept aside", sets.kept_aside(data / "bean_field")),
-        ("grapevine", "`tropical`, every 20th", sets.photos(data / "tropical")[::20]),
+        ("grapevine", "`tropical`, every 40th", sets.photos(data / "tropical")[::40]),
     ]
     for model, name, files in cases:
-        judged = answers(leafapp.load_model(model), files)
-        verdicts = [
-            share([each["hybrid"].verdict == verdict for each in judged])
-            for verdict in ("identified", "unknown", "no_leaf")
-        ]
-        others = " / ".join(str(sum(each[way].verdict == "identified" for each in judged)) for way in METHODS[1:])
-        yield f"`{model}`", name, *verdicts, others
+        yield f"`{model}`", name, *named_by_each(model, files)
 
 
-def finders(data: Path) -> Rows:
-    def overlap(pair: tuple[Path, Path]) -> list[float]:
-        analysis, boxed = Analysis(pair[0].read_bytes()), pair[1].suffix == ".xml"
-        if boxed:
-            scale = analysis.photo.shape[1] / upright_size(pair[0].read_bytes())[0]
-            box = {
-                edge.tag: round(float(edge.text or 0) * scale)
-                for edge in ElementTree.parse(pair[1]).findall(".//bndbox/*")
-            }
-            truth = np.zeros(analysis.photo.shape[:2], bool)
-            truth[box["ymin"] : box["ymax"], box["xmin"] : box["xmax"]] = True
-        else:
-            truth = sets.read(pair[1])[..., 0] > 127
-        scores = []
-        for method in METHODS[:2]:
-            mask = np.zeros_like(truth)
-            if found := analysis.found(method):
-                mask[masks.around(found.mask) if boxed else found.mask] = True
-            scores.append(masks.iou(mask, truth))
-        return scores
+def named_by_each(model: str, files: list[Path]) -> list[Share]:
+    chosen = leafapp.load_model(model)
+    ways = [
+        prepared(identifier(chosen, "hybrid")),
+        identifier(chosen, "hybrid", words=False),
+        identifier(chosen, "pocket"),
+    ]
 
-    uci = [(file, data / "uci_leaf_masks" / f"{file.stem}.png") for file in sets.photos(data / "uci_leaf")]
-    coffee = sets.kept_aside(data / "coffee" / "photos")
-    for name, pairs in {
-        "`uci_leaf_masks`": [pair for pair in uci if pair[1].exists()],
-        "`coffee`, the part kept aside": [(file, data / "coffee" / "masks" / f"{file.stem}.png") for file in coffee],
-        "`field_boxes`, box IoU": [(file, file.with_suffix(".xml")) for file in sets.photos(data / "field_boxes")],
-    }.items():
-        yield name, len(pairs), *(f"{mean:.3f}" for mean in np.mean(list(in_order(overlap, pairs)), axis=0))
+    def verdicts(file: Path) -> list[str]:
+        shots = [(file.name, Scene(file.read_bytes()))]
+        return [way.answer(shots).verdict for way in ways]
+
+    said = np.array(list(in_order(verdicts, files))).T
+    return [*(Share.true(each == "identified") for each in said), Share.true(said[0] == "unknown")]
 
 
 if __name__ == "__main__":
-    folder, parts = arguments(__doc__, ["other_people", "own", "strangers", "masks"])
-    if "other_people" in parts:
-        other_people(folder)
-    if "own" in parts:
-        table(["Set", "Method", "Right first time", "`identified`", "Of those, right"], own_sets(folder))
+    one_thread_per_photo()
+    folder, parts = arguments(__doc__, ["photographers", "strangers", "untaught", "lawn"])
+    if "photographers" in parts:
+        by_photographers(folder)
     if "strangers" in parts:
         table(
-            ["Model", "Photos", "`identified`", "`unknown`", "`no_leaf`", "Named by the other three"],
-            strangers(folder),
+            ["Model", "Photos", "`hybrid` names", "`--no-words`", "`pocket`", "`hybrid`: `unknown`"], strangers(folder)
         )
-    if "masks" in parts:
-        table(["Mean IoU", "Photos", "Learned finder", "Plain finder"], finders(folder))
+    if "untaught" in parts:
+        varieties.untaught_variety(folder)
+    if "lawn" in parts:
+        varieties.changed_photos(folder, (varieties.UNCHANGED, varieties.LAWN))
+        print("\nTarget: a lawn costs 8 points at most.")

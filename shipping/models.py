@@ -4,10 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from safetensors import numpy as safetensors
 
 from leafapp.arrays import Array
+from leafapp.model import second_opinion
 from leafapp.model.model import Model
+from leafapp.model.specimen import Specimen
 from leafapp.progress import Progress, silent
+from leafapp.saving import save
 from leafapp.service import training
 from leafapp.training import intake
 from leafapp.training.building import build_model
@@ -15,6 +19,7 @@ from leafapp.training.dataset import TrainingSet
 from leafapp.training.study import Study
 from shipping import studies
 
+_DIRECTIONS, _HALF_DAMPED = 32, 40  # set on `tropical`: a direction with that many times the mean variance is halved
 _STEPS = 3  # per standard deviation of a feature. The noise of that is below the int8 backbone's own
 
 
@@ -26,8 +31,22 @@ def study(data: Path, name: str, progress: Progress = silent) -> Study:
 
 
 def build(data: Path, name: str, progress: Progress = silent) -> Model:
-    model = build_model(study(data, name, progress), progress=progress)
+    photos = study(data, name, progress)
+    if main := [leaf for leaf in photos.specimens if leaf.photographer == studies.MAIN_SOURCE]:
+        keep_leaf_pictures(main)
+    model = build_model(photos, progress=progress)
     return replace(model, specimens=tuple(replace(leaf, cutout=None) for leaf in model.specimens))
+
+
+def keep_leaf_pictures(leaves: list[Specimen]) -> None:
+    """The second opinion's centre and nuisance, from photos that no fold tests. Saved models depend on them."""
+    if second_opinion.LEAF_PICTURES_FILE.exists():
+        return
+    vectors = np.vstack([leaf.features[second_opinion.FEATURE] for leaf in leaves], dtype=np.float32)
+    _, sizes, directions = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    damping = sizes**2 / (sizes**2 + _HALF_DAMPED * np.mean(sizes**2))
+    nuisance = (directions * np.sqrt(damping)[:, None])[:_DIRECTIONS]
+    save(second_opinion.LEAF_PICTURES_FILE, safetensors.save({"mean": vectors.mean(axis=0), "nuisance": nuisance}))
 
 
 def _rounded(photos: TrainingSet) -> TrainingSet:
@@ -46,5 +65,7 @@ def _rounded(photos: TrainingSet) -> TrainingSet:
             for kind, rows in table.items()
         }
 
-    leaves = (replace(leaf, features=coarse(dict(leaf.features)), views=coarse(dict(leaf.views))) for leaf in photos.specimens)
+    leaves = (
+        replace(leaf, features=coarse(dict(leaf.features)), views=coarse(dict(leaf.views))) for leaf in photos.specimens
+    )
     return replace(photos, specimens=tuple(leaves))

@@ -78,7 +78,11 @@ def _folder(data: Path, name: str) -> list[PhotoFile]:
 def read(file: PhotoFile, plan: Plan) -> Specimen | LeftOut:
     """Cached by the photo's content, so a set can change without anyone clearing the cache."""
     taken = memory.cache(_read, ignore=["file"])(digest(file.read()), plan, _version(), file)
-    return intake.labelled(taken, file) if isinstance(taken, Specimen) else replace(taken, name=file.name, label=file.label)
+    return (
+        intake.labelled(taken, file)
+        if isinstance(taken, Specimen)
+        else replace(taken, name=file.name, label=file.label)
+    )
 
 
 def _read(photo: str, plan: Plan, version: str, file: PhotoFile) -> Specimen | LeftOut:
@@ -96,3 +100,9 @@ def training_set(data: Path, name: str, progress: Progress = silent) -> tuple[Tr
         medicinal=name == "tropical",
     )
     return empty.adding(list(counted(in_order(lambda file: read(file, plan), files), len(files), "reading", progress)))
+
+
+def course(data: Path) -> set[str]:
+    """The sources that are teams of one university course. They followed the same instructions."""
+    with (data / "sources.csv").open(encoding="utf-8") as file:
+        return {row["source"] for row in csv.DictReader(file) if row["family"] == "course"}

@@ -46,7 +46,7 @@ def test_names_are_right_99_times_in_100_whatever_the_scores_scale(gain):
 def test_untaught_classes_that_look_familiar_raise_the_threshold_and_more_leaves_lower_it():
     levels = calibrate(simulated(2000, 8, strangers=0.55)).levels
     fresh = simulated(4000, 8, seed=1, strangers=0.55)
-    assert named(levels[0], fresh.untaught).mean() <= UNTAUGHT_NAMED + 0.015
+    assert named(levels[0], fresh.untaught).mean() <= UNTAUGHT_NAMED[0] + 0.015
     assert levels[0].threshold > levels[2].threshold
 
 

@@ -85,13 +85,11 @@ def test_a_leaf_that_is_not_usable_is_never_named_and_no_leaf_is_no_leaf():
 
 
 def test_the_words_are_asked_only_where_they_can_change_the_verdict():
-    opinion = SecondOpinion(
-        weight=100, offsets=[0] * 3, familiarity_weight=10, calibration=CALIBRATION, settled=0.99
-    )
+    opinion = SecondOpinion(weight=100, familiarity_weight=10, calibration=CALIBRATION, settled=0.99)
     rule, seen = Rule(CALIBRATION, HARMLESS, opinion), Sightings.of_usable(np.ones(1, bool))
 
     def verdict(chances, margins):
-        decision, asked = rule.apply(evidence(chances), seen, lambda: np.float32([margins]))
+        decision, asked = rule.apply(evidence(chances), seen, lambda: np.float32([[margins, margins]]))
         return VERDICTS[decision.verdict], bool(asked)
 
     assert verdict([0.998, 0.001, 0.001], None) == ("identified", False)

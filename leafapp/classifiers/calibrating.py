@@ -12,15 +12,17 @@ from leafapp.classifiers.classifier import Evidence
 
 # What a name may cost. These are choices, not estimates.
 WRONG_NAMES = 0.01  # of the names given to taught classes
-UNTAUGHT_NAMED = 0.04  # of the leaves of a class that was never taught
+UNTAUGHT_NAMED = (0.028, 0.024, 0.02)  # of the plants of a class that was never taught: from one leaf, two, three
 FLOOR = 0.75  # no name is given with less confidence
 FEWEST_PHOTOS = 10  # fewer prove nothing
 
 _UNTAUGHT_PRIOR = 0.2  # the share of leaves that are taken to be of an untaught class
 _ONE_SOURCE = 0.65  # of the fitted inverse temperature, as `tropical` showed when its test photos were by others
-_LEAST_MIDPOINT = 0.39  # of the usual familiarity, and
-_WIDEST_STEP = 0.08  # its logistic scale, where no class can be left out or all are easily told
+_LEAST_MIDPOINT = 0.35  # of the usual familiarity, since a stranger may look more alike than any class of the set
+_TWO_CLASSES = 0.55, 0.1  # the midpoint and logistic scale, as shares of it, where no class can be left out
 _MOST_SOFTENING = 0.01  # with more, a small model of plainly different leaves could never reach the floor
+_SMALL_SET = 50  # photos. With fewer, `grapevine` named an untaught variety twice as often as its folds had
+_FEW_TRIOS = 10  # photos. A small set has so few pairs and trios that their levels stay near the one for one leaf
 _SETTLES = 0.6  # how often one more leaf must earn a name, to be asked for
 
 
@@ -42,7 +44,9 @@ def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
         return Calibration(levels=(Level(inverse_temperature=1, midpoint=0, slope=1, threshold=NEVER),))
     leaves = _companions(held, np.random.default_rng(seed))
     combined = [_averaged(held, leaves[:, :count]) for count in range(1, LEVELS + 1)]
-    levels = [_level(each) for each in combined]
+    levels = [_level(each, allowed) for each, allowed in zip(combined, UNTAUGHT_NAMED, strict=True)]
+    earned = max(0.0, float((held.weights.sum() - FEWEST_PHOTOS) / (held.weights.sum() + _FEW_TRIOS)))
+    levels[1:] = [_between(levels[0], level, earned) for level in levels[1:]]
     chances = [confidence(level, each.taught) for level, each in zip(levels, combined, strict=True)]
     for index in range(LEVELS - 1):
         settles = chances[index + 1] >= levels[index + 1].threshold
@@ -50,6 +54,13 @@ def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
         promising = lowest(chances[index][waiting], ~settles[waiting], held.weights[waiting], 1 - _SETTLES)
         levels[index] = levels[index].model_copy(update={"promising": promising})
     return Calibration(levels=tuple(levels))
+
+
+def _between(first: Level, second: Level, share: float) -> Level:
+    """A level that cannot name has nothing to mix in."""
+    if NEVER in (first.threshold, second.threshold):
+        return first
+    return Level(**{name: value + share * (getattr(second, name) - value) for name, value in first})
 
 
 def confidence(level: Level, evidence: Evidence) -> Array:
@@ -63,15 +74,17 @@ def of_first(evidence: Evidence, values: Array) -> Array:
 
 
 def _companions(held: HeldOut, rng: np.random.Generator) -> Array:
-    """For each row: itself, and rows of other photos of its plant. Where there are too few, photos repeat."""
+    """For each row: itself, and rows of other photos of its plant or, if those run out, of its class."""
     leaves = np.zeros((len(held.photo), LEVELS), int)
-    for plant in np.unique(held.plant):
-        rows = np.flatnonzero(held.plant == plant)
+    for index in np.unique(held.truth):
+        rows = np.flatnonzero(held.truth == index)
         photos = [rows[held.photo[rows] == photo] for photo in np.unique(held.photo[rows])]
-        for index, own in enumerate(photos):
-            others = [*rng.permutation(np.delete(np.arange(len(photos)), index))[: LEVELS - 1], *[index] * LEVELS]
-            for place, other in enumerate([index, *others][:LEVELS]):
-                leaves[own, place] = np.resize(photos[other], len(own))  # as taken with as taken, copy with copy
+        plants = held.plant[[own[0] for own in photos]]
+        for place, own in enumerate(photos):
+            distance = rng.random(len(photos)) + (plants != plants[place])
+            distance[place] = -1
+            for leaf, other in enumerate(np.resize(np.argsort(distance), LEVELS)):
+                leaves[own, leaf] = np.resize(photos[other], len(own))  # as taken with as taken, copy with copy
     return leaves
 
 
@@ -83,7 +96,7 @@ def _averaged(held: HeldOut, leaves: Array) -> HeldOut:
     return replace(held, taught=mean(held.taught), untaught=held.untaught and mean(held.untaught))
 
 
-def _level(held: HeldOut) -> Level:
+def _level(held: HeldOut, untaught_named: float) -> Level:
     wrong = held.taught.scores.argmax(axis=1) != held.truth
     midpoint, slope = _logistic(held, ~wrong)
     sharpness = inverse_temperature(held.taught.scores, held.truth, held.weights)[0]
@@ -99,7 +112,8 @@ def _level(held: HeldOut) -> Level:
     # One wrong photo is forgiven. A small set cannot show a rate of 1%, and one slip must not silence it.
     threshold = max(FLOOR, lowest(chances, wrong, held.weights, WRONG_NAMES, forgiven=min(1.0, 30 / photos)))
     if held.untaught:
-        threshold = max(threshold, exceeded_by(confidence(level, held.untaught), held.weights, UNTAUGHT_NAMED))
+        allowed = untaught_named * photos / (photos + _SMALL_SET)
+        threshold = max(threshold, exceeded_by(confidence(level, held.untaught), held.weights, allowed))
     return level.model_copy(update={"threshold": float(threshold)}) if chances.max() >= threshold else level
 
 
@@ -153,11 +167,10 @@ def _logistic(held: HeldOut, right: Array) -> tuple[float, float]:
     """The midpoint and slope of the chance that a leaf is of a taught class."""
     familiar = of_first(held.taught, held.taught.familiarity)[right]
     usual = max(0.01, float(np.median(familiar)))
-    midpoint, slope = _LEAST_MIDPOINT * usual, 1 / (_WIDEST_STEP * usual)
     if held.untaught is None:
-        return midpoint, slope
+        return _TWO_CLASSES[0] * usual, 1 / (_TWO_CLASSES[1] * usual)
     strangers = of_first(held.untaught, held.untaught.familiarity)
     intercept, fitted = logistic(familiar[:, None], strangers[:, None], held.weights[right], held.weights)
     if fitted < 1e-3:  # familiarity tells nothing, so every leaf has the prior's chance
         return -1e3, float(np.log(1 / _UNTAUGHT_PRIOR - 1)) / 1e3
-    return float(np.clip(-intercept / fitted, -1e4, 1e4)), float(min(fitted, 1e6))
+    return float(np.clip(-intercept / fitted, _LEAST_MIDPOINT * usual, 1e4)), float(min(fitted, 1e6))

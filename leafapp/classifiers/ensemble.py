@@ -39,14 +39,15 @@ class Ensemble:
     space: Space
     prototypes: Array  # (classes, features), unit rows
     network: Network
-    readout: Array  # (classes, features): a placed row's product with it is the familiarity
+    readout: Array  # (classes, features)
+    baseline: Array  # (classes,): with the readout of a placed row, the familiarity
 
     def evidence(self, rows: Array) -> Evidence:
         xp, placed = namespace(rows), self.space.place(rows)
         cosines = placed @ xp.asarray(self.prototypes.T)
         return Evidence(
             scores=self.network.outputs(NETWORK_GAIN * placed) + PROTOTYPE_WEIGHT * cosines,
-            familiarity=placed @ xp.asarray(self.readout.T) / self.space.remoteness(rows),
+            familiarity=(placed @ xp.asarray(self.readout.T) + xp.asarray(self.baseline)) / self.space.remoteness(rows),
             position=placed,
         )
 
@@ -65,6 +66,7 @@ class Ensemble:
             "feature_weights": self.space.weights,
             "prototypes": self.prototypes,
             "readout": self.readout,
+            "baseline": self.baseline,
         }
 
     @classmethod
@@ -74,6 +76,7 @@ class Ensemble:
             prototypes=take("prototypes", classes, width),
             network=Network.restore(take, width, classes, depth=2, activation="relu"),
             readout=take("readout", classes, width),
+            baseline=take("baseline", classes),
         )
 
 

@@ -26,22 +26,34 @@ def fit(rows: Rows, recipe: Recipe, seed: int) -> Fit:
         rows = replace(rows, features=originals + recipe.augmentation * (rows.features - originals))
     weights = sources.weights(rows.classes[starts], rows.source[starts])[photo] / copies[photo].astype(np.float32)
     space = _space(rows, weights, recipe)
-    drift = sources.Drift.of(space.place(rows.features), rows.classes, rows.source)
-    readout, readout_without = ridge.fit(drift.placed, rows.classes, weights, recipe.ridge)
-    drifted = drift.applied(rng)
+    drifted = sources.drifted(space.place(rows.features), rows.classes, rows.source, rng)
+    count = rows.classes.max() + 1
+    with_ones = np.pad(drifted, ((0, 0), (0, 1)), constant_values=1)
+    coefficients, without = ridge.fit(with_ones, rows.classes, weights, recipe.ridge)
     ensemble = Ensemble(
         space=space,
         prototypes=CosineGLVQ(recipe.steps).descend(drifted, rows.classes, weights),
         network=_backpropagate(drifted, rows.classes, weights, recipe, rng),
-        readout=readout,
+        **_readout(coefficients, count),
     )
-    return Fit(ensemble, without=lambda index: replace(ensemble, readout=readout_without(index)))
+    return Fit(ensemble, without=lambda index: replace(ensemble, **_readout(without(index), max(2, count - 1))))
+
+
+def _readout(coefficients: Array, classes: int) -> dict[str, Array]:
+    """The ridge's outputs, stretched so that 1 is a class's own leaf and 0 is no nearer to it than to the rest."""
+    stretch = np.float32(classes / (classes - 1))
+    return {
+        "readout": stretch * coefficients[:, :-1],
+        "baseline": stretch * (coefficients[:, -1] - np.float32(1 / classes)),
+    }
 
 
 def _means(values: Array, groups: Array, weights: Array) -> Array:
     """For each row, the mean of its group."""
     group = np.unique(groups, return_inverse=True)[1]
-    members = csr_array((weights / np.bincount(group, weights)[group], (group, np.arange(len(group)))), dtype=np.float32)
+    members = csr_array(
+        (weights / np.bincount(group, weights)[group], (group, np.arange(len(group)))), dtype=np.float32
+    )
     return (members @ values)[group]
 
 

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -99,8 +98,8 @@ class LevenbergMarquardtNetwork(ScoringClassifier):
             hessian, gradient = normal_equations(layers, X, targets)
             while damping < 1e10:
                 try:
-                    trial = moved(layers, -cho_solve(cho_factor(hessian + damping * np.eye(len(hessian))), gradient))
-                except LinAlgError:
+                    trial = moved(layers, -np.linalg.solve(hessian + damping * np.eye(len(hessian)), gradient))
+                except np.linalg.LinAlgError:
                     trial = layers
                 if error(trial) < self.errors_[-1]:
                     layers, damping = trial, max(damping / 10, 1e-6)

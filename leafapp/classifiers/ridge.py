@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import inv, solve
 
 from leafapp.arrays import Array
 
@@ -17,14 +16,14 @@ def fit(rows: Array, classes: Array, weights: Array, penalty: float) -> tuple[Ar
     X, Y = rows * root, np.eye(classes.max() + 1, dtype=np.float32)[classes] * root
     wide = len(X) < X.shape[1]
     gram = X @ X.T if wide else X.T @ X
-    inverse = inv(gram + np.float32(penalty) * np.eye(len(gram), dtype=np.float32))
+    inverse = np.linalg.inv(gram + np.float32(penalty) * np.eye(len(gram), dtype=np.float32))
     hat = X.T @ inverse if wide else inverse @ X.T  # (features, rows): from targets to coefficients
     coefficients = hat @ Y
 
     def without(index: int) -> Array:
         gone = classes == index
         leverage = X[gone] @ hat[:, gone]
-        unexplained = solve(np.eye(len(leverage)) - leverage, Y[gone] - X[gone] @ coefficients)
+        unexplained = np.linalg.solve(np.eye(len(leverage)) - leverage, Y[gone] - X[gone] @ coefficients)
         return (coefficients - hat[:, gone] @ unexplained.astype(np.float32)).T
 
     return coefficients.T, without

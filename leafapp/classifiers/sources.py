@@ -1,7 +1,5 @@
 """Making the most of photos from several photographers or sites, when some classes have many sources and some one."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from leafapp.arrays import Array
@@ -15,30 +13,17 @@ def weights(classes: Array, sources: Array) -> Array:
     return (weight / weight.mean()).astype(np.float32)
 
 
-@dataclass(frozen=True)
-class Drift:
-    """Lends every class the look of photos from elsewhere.
+def drifted(placed: Array, classes: Array, sources: Array, rng: np.random.Generator) -> Array:
+    """Unit rows in which every class has the look of photos from elsewhere.
 
-    When only some classes have such photos, any foreign-looking photo drifts to those classes. So the rows of the most
-    widespread source are also pushed the ways that other photos differ from that source's in their own class.
+    When only some classes have such photos, any foreign-looking photo drifts to those classes. So the rows of the
+    source with the most classes are pushed the ways that other photos differ from that source's in their own class.
     """
-
-    placed: Array  # unit rows
-    main: Array  # whether each row is of the source that has the most classes
-    shifts: Array
-
-    @classmethod
-    def of(cls, placed: Array, classes: Array, sources: Array) -> "Drift":
-        main = sources == np.bincount(np.unique(np.column_stack([classes, sources]), axis=0)[:, 1]).argmax()
-        own = np.eye(classes.max() + 1, dtype=np.float32)[classes] * main[:, None]
-        centres = own.T @ placed / np.maximum(own.sum(axis=0), 1)[:, None]
-        foreign = ~main & own.any(axis=0)[classes]
-        return cls(placed, main, placed[foreign] - centres[classes[foreign]])
-
-    def applied(self, rng: np.random.Generator) -> Array:
-        if not len(self.shifts):
-            return self.placed
-        strength = rng.random(len(self.placed), np.float32) * self.main
-        return unit(
-            self.placed + strength[:, None] * self.shifts[rng.integers(len(self.shifts), size=len(self.placed))]
-        )
+    main = sources == np.bincount(np.unique(np.column_stack([classes, sources]), axis=0)[:, 1]).argmax()
+    own = np.eye(classes.max() + 1, dtype=np.float32)[classes] * main[:, None]
+    foreign = np.flatnonzero(~main & own.any(axis=0)[classes])
+    if not len(foreign):
+        return placed
+    centres = own.T @ placed / np.maximum(own.sum(axis=0), 1)[:, None]
+    lender, strength = rng.choice(foreign, len(placed)), rng.random(len(placed), np.float32) * main
+    return unit(placed + strength[:, None] * (placed[lender] - centres[classes[lender]]))

@@ -85,7 +85,6 @@ def _checked(model: Model) -> Model:
     for record in manifest.methods.values():
         for metrics in filter(None, (record.metrics, record.metrics_without_words)):
             require([len(row) for row in metrics.confusion] == [count + 1] * count)
-        require(record.opinion is None or len(record.opinion.offsets) == count)
     require(len(atlas.classes) <= limits.TRAINING_PHOTOS and set(atlas.classes.tolist()) == set(range(count)))
     require(np.all(atlas.energies >= 0) and np.all((atlas.guesses >= -1) & (atlas.guesses <= count)))
     require({miss.label for miss in model.misses} <= set(model.labels))

@@ -82,7 +82,8 @@ class Identifier:
         row = self.method.describe(leaf, self.model.settings)
         parts = self.model.classifiers[self.method.name].parts(row) if np.isfinite(row).all() else {}
         if self._words() == "used":
-            parts["words"] = second_opinion.margins(second_opinion.vector(leaf), self.model.manifest.classes)
+            margins = second_opinion.margins(second_opinion.vector(leaf), self.model.manifest.classes)
+            parts["words"] = margins[second_opinion.AGAINST_RIVALS]
         return parts
 
     def _words(self) -> Words | None:

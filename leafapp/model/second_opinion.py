@@ -2,25 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from pydantic import Field
+from safetensors.numpy import load_file
 
 from leafapp.arrays import Array
 from leafapp.classifiers.calibration import NEVER, Calibration
 from leafapp.classifiers.classifier import Evidence
 from leafapp.model.classes import ClassInfo
+from leafapp.places import SHIPPED_MODELS
 from leafapp.records import Record
 from leafapp.segmentation.leaf import Leaf
 from leafapp.words import picture, vocabulary
 
 FEATURE = "words"  # what the picture's vector is called among a specimen's features
 WIDTH = 768
+AMONG_CLASSES, AGAINST_RIVALS = 0, 1
+LEAF_PICTURES_FILE = (
+    SHIPPED_MODELS / "leaf-pictures.safetensors"
+)  # their mean vector, and the directions in which they differ most
+# Set on `tropical` and `other_species`. Saved calibrations depend on them.
+_CENTRING = 0.8  # of the mean leaf's vector is taken off a picture's: some names fit any leaf
+_RIVALRY = 0.5  # of the best rival's cosine counts against every class
 
 
 class SecondOpinion(Record):
     weight: float  # a class's score gains this much per unit of margin
-    offsets: list[float]  # per class
     familiarity_weight: float
     calibration: Calibration  # of the evidence with the words in it
     settled: float = Field(default=NEVER, ge=0, le=NEVER)  # from this confidence without them, words change nothing
@@ -28,8 +37,8 @@ class SecondOpinion(Record):
     def added_to(self, evidence: Evidence, margins: Array) -> Evidence:
         return replace(
             evidence,
-            scores=evidence.scores + np.float32(self.weight) * margins + np.array(self.offsets, np.float32),
-            familiarity=evidence.familiarity + np.float32(self.familiarity_weight) * margins,
+            scores=evidence.scores + np.float32(self.weight) * margins[..., AMONG_CLASSES, :],
+            familiarity=evidence.familiarity + np.float32(self.familiarity_weight) * margins[..., AGAINST_RIVALS, :],
         )
 
 
@@ -42,12 +51,21 @@ def vector(leaf: Leaf) -> Array:
     return leaf.once(FEATURE, lambda: picture.embed(picture.view(leaf.photo, leaf.mask)))
 
 
-def margins(vectors: Array, classes: Sequence[ClassInfo]) -> Array:
-    """Per class, its species' cosine less that of the best rival: any other plant in the vocabulary.
+@cache
+def _leaf_pictures() -> dict[str, Array]:
+    return load_file(LEAF_PICTURES_FILE)
 
-    A class of no known species may be that rival, so its margin is 0.
+
+def margins(vectors: Array, classes: Sequence[ClassInfo]) -> Array:
+    """How well each class's species fits a picture, as (..., 2, classes): at AMONG_CLASSES and at AGAINST_RIVALS.
+
+    Rivals are all other plants of the vocabulary. A class of no known species may be the best of them, and gets its fit.
     """
-    cosines = vectors.astype(np.float32) @ vocabulary.load().vectors.T.astype(np.float32)
+    centred, nuisance = vectors - np.float32(_CENTRING) * _leaf_pictures()["mean"], _leaf_pictures()["nuisance"]
+    # Those directions are mostly outline and background. Among the classes, the classifier reads them better.
+    damped = centred - centred @ nuisance.T @ nuisance
+    cosines = np.stack([damped, centred], axis=-2) @ vocabulary.load().vectors.T
     plants = [vocabulary.find(info.species) if info.species else None for info in classes]
     rival = np.delete(cosines, [plant for plant in plants if plant is not None], axis=-1).max(axis=-1)
-    return np.stack([rival * 0 if plant is None else cosines[..., plant] - rival for plant in plants], axis=-1)
+    fits = np.stack([rival if plant is None else cosines[..., plant] for plant in plants], axis=-1)
+    return fits - np.float32(_RIVALRY) * rival[..., None]

@@ -8,34 +8,32 @@ from leafapp.arrays import Array
 from leafapp.classifiers import calibrating
 from leafapp.classifiers.calibrating import HeldOut, confidence, of_first
 from leafapp.classifiers.calibration import Calibration
-from leafapp.model.second_opinion import SecondOpinion
+from leafapp.model.second_opinion import AGAINST_RIVALS, SecondOpinion
 
 # What `tropical` finds. A set too small to say otherwise stays near them.
-_USUAL_WEIGHT = 90.0
+_USUAL_WEIGHT = 160.0
 _MOST_FAMILIARITY_WEIGHT = 30.0
-_CENTRING = 0.6  # of how well a species' name fits photos of other classes: some names fit any leaf
 _MISSED = 0.01  # of the names given without asking, the share that the words would have withheld
 
 
 def fit(held: HeldOut, margins: Array, alone: Calibration, seed: int) -> SecondOpinion:
     """`margins` has a row for each of `held`'s. `alone` is the calibration without the words."""
-    classes = margins.shape[1]
+    classes = margins.shape[-1]
     balanced = held.weights / np.sqrt(np.bincount(held.truth, held.weights, classes))[held.truth]
     balanced *= held.weights.sum() / balanced.sum()
-    others = (held.truth[:, None] != np.arange(classes)) * balanced[:, None]
-    usual = (others * margins).sum(axis=0) / np.maximum(others.sum(axis=0), 1e-9)
 
     def weighing(weight: float) -> SecondOpinion:
-        offsets = (-weight * _CENTRING * usual).tolist()
-        return SecondOpinion(weight=weight, offsets=offsets, familiarity_weight=0, calibration=alone)
+        return SecondOpinion(weight=weight, familiarity_weight=0, calibration=alone)
 
     def loss(opinion: SecondOpinion) -> float:
         scores = opinion.added_to(held.taught, margins).scores
         prior = np.log(opinion.weight / _USUAL_WEIGHT) ** 2
         return calibrating.inverse_temperature(scores, held.truth, balanced)[1] + 2 * prior
 
-    opinion = min((weighing(_USUAL_WEIGHT * 1.5**step) for step in range(-4, 4)), key=loss)
-    opinion = opinion.model_copy(update={"familiarity_weight": _familiarity_weight(_with(opinion, held, margins), margins)})
+    opinion = min((weighing(_USUAL_WEIGHT * 1.3**step) for step in range(-6, 4)), key=loss)
+    opinion = opinion.model_copy(
+        update={"familiarity_weight": _familiarity_weight(_with(opinion, held, margins), margins)}
+    )
     both = _with(opinion, held, margins)
     calibration = calibrating.calibrate(both, seed)
     return opinion.model_copy(update={"calibration": calibration, "settled": _settled(held, alone, both, calibration)})
@@ -52,7 +50,7 @@ def _familiarity_weight(held: HeldOut, margins: Array) -> float:
     if held.untaught is None or not right.any():
         return _MOST_FAMILIARITY_WEIGHT / 10
     taught, untaught = (
-        np.column_stack([of_first(each, each.familiarity), of_first(each, margins)])
+        np.column_stack([of_first(each, each.familiarity), of_first(each, margins[:, AGAINST_RIVALS])])
         for each in (held.taught, held.untaught)
     )
     _, familiarity, margin = calibrating.logistic(taught[right], untaught, held.weights[right], held.weights)
@@ -66,5 +64,7 @@ def _settled(held: HeldOut, alone: Calibration, both: HeldOut, calibration: Cali
     kept &= held.taught.scores.argmax(axis=1) == both.taught.scores.argmax(axis=1)
     settled = calibrating.lowest(before, ~kept, held.weights, _MISSED)
     if held.untaught:  # nor may skipping them let more than a few untaught leaves through
-        settled = max(settled, calibrating.exceeded_by(confidence(alone.levels[0], held.untaught), held.weights, _MISSED))
+        settled = max(
+            settled, calibrating.exceeded_by(confidence(alone.levels[0], held.untaught), held.weights, _MISSED)
+        )
     return settled

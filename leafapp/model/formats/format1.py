@@ -103,7 +103,11 @@ def read(name: str, members: Members) -> Model:
 def _classifier(method: str, width: int, classes: int, arrays: dict[str, Array], members: Members) -> Classifier:
     parts = {key.partition("/")[2]: values for key, values in arrays.items() if key.startswith(f"{method}/")}
     if "trust" in parts:  # familiarity was the cosine to the prototype
-        parts |= {"feature_weights": parts["trust"], "readout": parts["prototypes"]}
+        parts |= {
+            "feature_weights": parts["trust"],
+            "readout": parts["prototypes"],
+            "baseline": np.zeros(classes, np.float32),
+        }
     if graph := members.get(f"{method}.onnx"):
         # Only the raw bytes of its tensors are read: no node runs, and no pointer to an outside file is followed.
         for tensor in ModelProto.FromString(graph).graph.initializer:
