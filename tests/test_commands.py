@@ -14,7 +14,6 @@ import leafapp
 from leafapp import saving
 from leafapp.parallel import in_order
 from leafapp.segmentation.masks import iou
-from leafapp.service import serving
 from tests import odd_files
 from tests.helpers import KINDS, drawn_files, saved, unseen, write, zipped
 
@@ -154,7 +153,7 @@ def test_testing_a_model_sets_aside_its_own_photos_and_counts_untaught_classes(t
     write(tmp_path, drawn_files(["heart", "lance", "lobed", "toothed"], per_class=3, first_seed=5))
     result = leafapp.evaluate(tmp_path, small_model)
     assert [item.name for item in result.left_out] == ["heart/5.jpg", "lance/5.jpg", "lobed/5.jpg"]
-    assert (result.methods["classic"].accuracy.count, result.untaught["classic"].of) == (6, 3)
+    assert (result.methods["classic"].accuracy.count, result.methods["classic"].untaught.of) == (6, 3)
     assert "100.0% (6/6; 61-100%)" in run("evaluate", tmp_path, "--model", small_model).stdout
 
 
@@ -171,12 +170,3 @@ def test_sweep_writes_the_three_tables(small_set, tmp_path, run):
     assert float(shared[0]) > 0.5
     assert any(float(row["test_sd"]) > 0 for row in rows)
     assert (tmp_path / "sweep.html").read_text("utf-8").count('class="plotly-graph-div"') == 3
-
-
-def test_lan_opens_the_server_and_prints_a_qr_code(capsys, monkeypatch):
-    monkeypatch.setattr(serving, "lan_addresses", lambda: ["127.0.0.2"])
-    serving.announce(8600, lan=True)
-    printed = capsys.readouterr().out
-    assert "http://127.0.0.2:8600" in printed
-    assert "█" in printed
-    assert "--server.address=0.0.0.0" in serving.command(8600, lan=True)

@@ -232,3 +232,9 @@ def test_folders_past_the_depth_limit_are_refused():
 def test_the_known_cases_hold_three_varieties(name):
     classes = open_set(CASES / "sets" / name).summary().classes
     assert {found.label: found.photos for found in classes} == {"Lhokseumawe": 4, "Sidikalang": 4, "Tapaktuan": 4}
+
+
+def test_folders_that_a_zip_does_not_list_count_against_its_limit(monkeypatch):
+    monkeypatch.setattr(limits, "ZIP_MEMBERS", 9)
+    with pytest.raises(PhotoSetError, match="limit of 9"):
+        open_set(zipped({f"{label}/1/2/3/4/a.jpg": b"" for label in "AB"}))

@@ -277,3 +277,15 @@ def test_a_damaged_sheet_accounts_for_each_photo_or_gives_a_message(name, change
 def test_a_whole_path_is_not_taken_for_the_end_of_a_longer_one():
     photos = [in_memory("1.jpg", b"a", "A"), in_memory("1.jpg", b"b", "B", "A")]
     assert [(photo.label, photo.read()) for photo in open_set(zip_set(photos)).photos] == [("A", b"a"), ("B", b"b")]
+
+
+def test_a_photo_with_no_label_is_kept_in_the_zip_and_trains_nothing():
+    data = zip_set([in_memory("1.jpg", b"a", "A"), in_memory("2.jpg", b"b", "A", "A"), in_memory("3.jpg", b"c")])
+    found = open_set(data, fewest_classes=1)
+    assert ({photo.label for photo in found.photos}, unzipped(data)[found.passed_over[0].name]) == ({"A"}, b"c")
+
+
+def test_a_workbook_of_too_many_cells_is_refused_before_it_is_parsed():
+    parts = unzipped(workbook([HEADER, *ROWS]))
+    with pytest.raises(PhotoSetError, match="limit"):
+        opened(zipped({name: data.replace(b"</row>", b"<c/>" * 10**6 + b"</row>", 1) for name, data in parts.items()}))
