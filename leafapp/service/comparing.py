@@ -12,12 +12,11 @@ from typing import Literal
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.errors import LeafappError, OutputError, PhotoError, PhotoSetError
+from leafapp.errors import OutputError, PhotoError, PhotoSetError
 from leafapp.messages import LANGUAGES, catalogue, say
 from leafapp.model.atlas import plant_codes
 from leafapp.model.model import Model
 from leafapp.photos.sets import Labels, SetSource, natural_order, open_set
-from leafapp.photos.summary import Summary
 from leafapp.plots import drawing
 from leafapp.plots.comparison_report import Report
 from leafapp.plots.marker_sheet import marker_sheet
@@ -25,12 +24,16 @@ from leafapp.plots.pictures import as_uri
 from leafapp.progress import Progress, silent
 from leafapp.saving import check_free, save
 from leafapp.segmentation.scene import Scene
-from leafapp.service import measuring
+from leafapp.service import measuring, studied_sets
+from leafapp.service.arguments import as_path, check_work
 from leafapp.service.batches import Entry, Place, each_photo
 from leafapp.service.measuring import Measured, Plan
+from leafapp.service.outputs import writable_file
+from leafapp.settings import check_choice, check_number
 from leafapp.tables import csv_file
 from leafapp.traits import comparison, outlines
 from leafapp.traits.comparison import MOST_VARIETIES
+from leafapp.traits.paper import PAPERS
 from leafapp.traits.portrait import Portrait
 from leafapp.traits.scale import Source
 from leafapp.traits.statistics import Sample, TraitTest
@@ -70,7 +73,7 @@ class Comparison:
         report = replace(self.report, leaf=None) if self.report.leaf else self.report
         files = report.files()
         if self.leaves:
-            files["leaves.csv"] = csv_file([row.whose | dict(row.row()) for row in self.leaves])
+            files["leaves.csv"] = measuring.leaf_table(self.leaves)
             files["outlines.csv"] = measuring.outline_table(self.leaves)
         else:
             sample = report.findings.sample
@@ -112,15 +115,15 @@ def compare(
 ) -> Comparison:
     """Measure a labelled set and test which traits differ. With `output`, write the report and its files there."""
     plan = Plan(every=all, method=method, paper=paper, dpi=dpi, px_per_cm=px_per_cm)
-    language = _checked(lang)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise LeafappError("error.measure_option", name="seed", value=seed, known="0, 1, 2…")
-    folder = None if output is None else Path(output)
+    check_choice("lang", lang, LANGUAGES)
+    check_number("seed", seed, 0, 2**31, whole=True)
+    check_work(jobs, progress)
+    folder = None if output is None else as_path("output", output)
     if folder:
         _check_output(folder, overwrite)
     with open_set(source, labels=labels, layout=layout, encoding=encoding) as photos:
         _check_count({photo.label for photo in photos.photos})
-        _tell(photos.summary(), language)
+        studied_sets.tell(photos)
         plan.prepare(progress)
         batch = [Entry(photo, Path(photo.name), named=True) for photo in photos.photos]
         side = 1000 if len(batch) <= 300 else 500
@@ -132,19 +135,19 @@ def compare(
             return reading.rows, scene.digest, as_uri(reading.overlay(), side) if folder else ""
 
         rows: list[Measured] = []
-        passed = [(item.name, item.tell(language)) for item in photos.passed_over]
+        passed = [(item.name, item.tell(lang)) for item in photos.passed_over]
         first: dict[str, str] = {}
         overlays = []
         for found, digest, overlay in each_photo(batch, one, jobs, progress):
             name = found[0].file
             if digest and first.setdefault(digest, name) != name:
-                passed.append((name, say("comparison.repeated", language, other=first[digest])))
+                passed.append((name, say("comparison.repeated", lang, other=first[digest])))
                 continue
             rows += found
             if overlay:
                 overlays.append((name, overlay))
         unreadable = any(item.unreadable for item in photos.passed_over) or any(row.fault for row in rows)
-    result = replace(of_rows(rows, language, seed, passed), unreadable=unreadable)
+    result = replace(of_rows(rows, lang, seed, passed), unreadable=unreadable)
     for name, why in result.left_out[len(photos.passed_over) :]:
         _log.warning("%s: %s", name, why)
     if folder:
@@ -222,17 +225,12 @@ def of_model(model: Model, chosen: Sequence[int], language: str = "en", leaf: Po
 
 def markers(output: Place | None = None, *, paper: Source = "a4", lang: str = "en", overwrite: bool = False) -> bytes:
     """The sheet of markers as a PDF, to be printed at its true size."""
-    Plan(paper=paper)
-    pdf = drawing.as_pdf([marker_sheet(paper, _checked(lang))])
+    check_choice("paper", paper, tuple(PAPERS))
+    check_choice("lang", lang, LANGUAGES)
+    pdf = drawing.as_pdf([marker_sheet(paper, lang)])
     if output is not None:
-        save(Path(output), pdf, overwrite=overwrite)
+        save(as_path("output", output), pdf, overwrite=overwrite)
     return pdf
-
-
-def _checked(lang: str) -> str:
-    if lang not in LANGUAGES:
-        raise LeafappError("error.measure_option", name="lang", value=lang, known=", ".join(LANGUAGES))
-    return lang
 
 
 def _tip_up(stored: Array) -> tuple[Array, Array]:
@@ -250,6 +248,7 @@ def _check_count(varieties: Iterable[object]) -> None:
 def _check_output(folder: Path, overwrite: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise OutputError("error.compare_output", path=folder)
+    writable_file(folder / "report.html", overwrite)
     for path in _earlier(folder):
         check_free(path, overwrite)
 
@@ -257,11 +256,6 @@ def _check_output(folder: Path, overwrite: bool) -> None:
 def _earlier(folder: Path) -> list[Path]:
     """The files that another comparison wrote there."""
     return [path for pattern in _WRITTEN for path in folder.glob(pattern)]
-
-
-def _tell(summary: Summary, language: str) -> None:
-    for line in summary.lines(language):
-        _log.warning(line)
 
 
 def _why_not(row: Measured, language: str) -> tuple[str, str]:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from numbers import Real
 from pathlib import Path
 from typing import Literal
 
@@ -23,13 +22,16 @@ from leafapp.progress import Progress, silent
 from leafapp.saving import check_free, save
 from leafapp.segmentation.leaf import Leaf
 from leafapp.segmentation.scene import Scene
+from leafapp.service.arguments import as_path, check_kind, check_work
 from leafapp.service.batches import Entry, Inputs, Place, each_photo, entries
-from leafapp.tables import Row, csv_line
+from leafapp.service.outputs import writable_file
+from leafapp.settings import check_choice, check_number
+from leafapp.tables import Row, csv_file, csv_line
 from leafapp.traits import scale, shape
 from leafapp.traits.paper import PAPERS
 from leafapp.traits.scale import CM_PER_INCH, Scale, Source
 from leafapp.traits.shape import Measurements
-from leafapp.traits.specimen import Sizes, Specimen
+from leafapp.traits.specimen import SIZES, Sizes, Specimen
 from leafapp.traits.survey import Ruling, Survey, survey
 
 FULL_SIDE = 6000  # a larger photo is reduced to this, which bounds memory
@@ -65,6 +67,7 @@ class Measured:
     tip_y: float | None = None
     outline: Array | None = field(default=None, repr=False, compare=False)  # (256, 2), in blade lengths
     features: dict[str, Array | None] = field(default_factory=dict, repr=False, compare=False)
+    in_pixels: Sizes | None = field(default=None, repr=False, compare=False)  # unless perspective was undone
     fault: PhotoError | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -78,6 +81,12 @@ class Measured:
     @property
     def whose(self) -> dict[str, object]:
         return {"file": self.file, "leaf": self.leaf, "variety": self.variety, "plant": self.plant}
+
+    def by_ruler(self, px_per_cm: float) -> "Measured":
+        if self.in_pixels is None:
+            return self
+        flags = tuple(flag for flag in self.flags if flag not in ("no_scale", "no_paper"))
+        return replace(self, scale="ruler", px_per_cm=px_per_cm, sizes=self.in_pixels.divided(px_per_cm), flags=flags)
 
     def to_dict(self) -> dict[str, object]:
         """The object of `--format jsonl`."""
@@ -107,7 +116,7 @@ class Measured:
         return self.to_dict() | {"flags": " ".join(self.flags)}
 
     def __getattr__(self, name: str) -> object:
-        if name in Sizes.__dataclass_fields__ or name in shape.NAMES:
+        if name in SIZES or name in shape.NAMES:
             return self.traits[name]
         if name in _BOX:
             return self.box[_BOX.index(name)] if self.box else None
@@ -123,18 +132,19 @@ class Plan:
     paper: Source | None = None
     dpi: float | None = None
     px_per_cm: float | None = None
-    by_ruler: bool = False  # `px_per_cm` came from two taps on a ruler
     features: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_among("method", [self.method], ("hybrid", "classic"))
-        _check_among("paper", [self.paper] if self.paper is not None else [], tuple(PAPERS))
-        _check_among("features", self.features, tuple(FEATURES))
+        check_choice("method", self.method, ("hybrid", "classic"))
+        if self.paper is not None:
+            check_choice("paper", self.paper, tuple(PAPERS))
+        for feature in self.features:
+            check_choice("features", feature, tuple(FEATURES))
         if sum(given is not None for given in (self.paper, self.dpi, self.px_per_cm)) > 1:
             raise LeafappError("error.two_scales")
-        for name, value in (("dpi", self.dpi), ("px-per-cm", self.px_per_cm)):
-            if value is not None and not (isinstance(value, Real) and 0.01 <= value <= 1e6):
-                raise LeafappError("error.scale_value", name=name, value=value)
+        for name, value in (("dpi", self.dpi), ("px_per_cm", self.px_per_cm)):
+            if value is not None:
+                check_number(name, value, 0.01, 1_000_000)
 
     @property
     def network(self) -> bool:
@@ -148,7 +158,7 @@ class Plan:
         if self.dpi is not None:
             return Scale.uniform("dpi", self.dpi / CM_PER_INCH)
         if self.px_per_cm is not None:
-            return Scale.uniform("ruler" if self.by_ruler else "px_per_cm", self.px_per_cm)
+            return Scale.uniform("px_per_cm", self.px_per_cm)
         return None
 
 
@@ -196,14 +206,16 @@ def measure(
 
     Masks and overlays are written as you iterate, and the outlines after the last photo.
     """
+    check_work(jobs, progress)
+    check_kind("features", features, Iterable, optional=True)
     names = features.split(",") if isinstance(features, str) else features or ()
     wanted = tuple(dict.fromkeys(str(name).strip() for name in names if name))
     plan = Plan(every=all, method=method, paper=paper, dpi=dpi, px_per_cm=px_per_cm, features=wanted)
     batch = entries(paths, labels, layout, encoding)
-    mask_paths = _picture_paths(batch, Path(masks), ".png", overwrite) if masks else {}
-    overlay_paths = _picture_paths(batch, Path(overlays), ".jpg", overwrite) if overlays else {}
+    mask_paths = _picture_paths(batch, as_path("masks", masks), ".png", overwrite) if masks else {}
+    overlay_paths = _picture_paths(batch, as_path("overlays", overlays), ".jpg", overwrite) if overlays else {}
     if outlines:
-        check_free(Path(outlines), overwrite)
+        writable_file(outlines, overwrite)
     plan.prepare(progress)
 
     def one(entry: Entry, scene: Scene | PhotoError) -> tuple[Sequence[Measured], dict[Path, bytes]]:
@@ -244,7 +256,7 @@ def read(file: PhotoFile, scene: Scene, plan: Plan) -> Reading:
     blank = _blank(file, plan)
     rows = [
         replace(
-            _row(blank, leaf, to_full),
+            _row(blank, leaf, to_full, as_photographed=found.scale is None or found.scale.usable is None),
             leaf=number,
             scale=found.scale.source if found.scale else None,
             features={name: _feature(name, photo, leaf) for name in plan.features},
@@ -258,6 +270,12 @@ def failed(file: PhotoFile, fault: PhotoError, plan: Plan) -> Measured:
     return replace(_blank(file, plan), verdict="error", fault=fault)
 
 
+def leaf_table(rows: Iterable[Measured]) -> bytes:
+    """CSV for a spreadsheet: whose leaf it is and its sizes come first."""
+    first = ("verdict", "flags", "scale", *SIZES)
+    return csv_file([row.whose | dict.fromkeys(first) | dict(row.row()) for row in rows])
+
+
 def outline_table(rows: Iterable[Measured]) -> bytes:
     """CSV with a line per point."""
     lines = [csv_line(("file", "leaf", "variety", "plant", "point", "x", "y"))]
@@ -266,12 +284,6 @@ def outline_table(rows: Iterable[Measured]) -> bytes:
         points = [] if row.outline is None else row.outline.tolist()
         lines += [f"{whose},{place},{x:z.5f},{y:z.5f}\n" for place, (x, y) in enumerate(points, 1)]
     return "".join(lines).encode("utf-8-sig")
-
-
-def _check_among(name: str, values: Iterable[object], known: tuple[str, ...]) -> None:
-    for value in values:
-        if value not in known:
-            raise LeafappError("error.measure_option", name=name, value=value, known=", ".join(known))
 
 
 def _tagged(data: bytes, size: tuple[int, int]) -> Scale | None:
@@ -293,7 +305,7 @@ def _blank(file: PhotoFile, plan: Plan) -> Measured:
     )
 
 
-def _row(blank: Measured, leaf: Specimen, to_full: Array) -> Measured:
+def _row(blank: Measured, leaf: Specimen, to_full: Array, as_photographed: bool) -> Measured:
     zoom, (rows, columns) = float(to_full[0, 0]), leaf.window
     row = replace(
         blank,
@@ -301,7 +313,8 @@ def _row(blank: Measured, leaf: Specimen, to_full: Array) -> Measured:
         flags=leaf.flags,
         px_per_cm=leaf.px_per_cm * zoom if leaf.px_per_cm else None,
         measurements=leaf.measurements,
-        sizes=leaf.sizes,
+        sizes=leaf.in_pixels.divided(leaf.px_per_cm) if leaf.px_per_cm else Sizes(),
+        in_pixels=leaf.in_pixels.divided(1 / zoom) if as_photographed else None,
         area_px=round(np.count_nonzero(leaf.mask) * zoom**2),
         holes_px=round(leaf.holes * zoom**2),
         box=tuple(round(edge * zoom) for edge in (columns.start, rows.start, columns.stop, rows.stop)),
@@ -340,4 +353,6 @@ def _picture_paths(batch: list[Entry], folder: Path, suffix: str, overwrite: boo
         check_free(target, overwrite)
         taken.add(str(target).casefold())
         targets[entry.file.name] = target
+    if targets:
+        writable_file(target, overwrite)
     return targets

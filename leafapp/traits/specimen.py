@@ -1,6 +1,6 @@
 """One leaf, measured on the photo's own pixels with the perspective undone."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -31,6 +31,11 @@ class Sizes:
     perimeter_cm: float | None = None
     stalk_cm: float | None = None  # None when no stalk stands clear of the blade
     holes_cm2: float | None = None
+
+    def divided(self, by: float) -> "Sizes":
+        """With every length divided by so much."""
+        known = {name: value for name, value in asdict(self).items() if value is not None}
+        return Sizes(**{name: value / by ** (2 if name.endswith("cm2") else 1) for name, value in known.items()})
 
 
 SIZES = tuple(field.name for field in fields(Sizes))
@@ -69,7 +74,7 @@ class Specimen:
 
     flags: tuple[str, ...]
     measurements: Measurements
-    sizes: Sizes
+    in_pixels: Sizes  # as if a pixel of its view were a centimetre
     terms: Terms | None
     outline: Array | None  # see `outlines`
     base: complex | None
@@ -93,18 +98,16 @@ def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
         flags |= {"ends_alike" if shape.ends_alike(traits) else "ends_unsure"}
     if not blade.stalk:
         flags -= {"stalk_cut_off"}
-    sizes = Sizes()
-    if view.px_per_cm:
-        cm, lost = 1 / (blade.zoom * view.px_per_cm), float(np.abs(beyond).sum())
-        sizes = Sizes(
-            length_cm=(straight.midrib + lost) * cm,
-            blade_length_cm=(straight.length + lost) * cm,
-            width_cm=straight.width * cm,
-            area_cm2=int(np.count_nonzero(mask)) / view.px_per_cm**2,
-            perimeter_cm=(length(blade.figure.margin) + 2 * lost) * cm,
-            stalk_cm=None if blade.stalk_length is None else float(blade.stalk_length * cm),
-            holes_cm2=blade.holes * cm**2,
-        )
+    pixel, lost = 1 / blade.zoom, float(np.abs(beyond).sum())
+    sizes = Sizes(
+        length_cm=(straight.midrib + lost) * pixel,
+        blade_length_cm=(straight.length + lost) * pixel,
+        width_cm=straight.width * pixel,
+        area_cm2=float(np.count_nonzero(mask)),
+        perimeter_cm=(length(blade.figure.margin) + 2 * lost) * pixel,
+        stalk_cm=None if blade.stalk_length is None else float(blade.stalk_length * pixel),
+        holes_cm2=blade.holes * pixel**2,
+    )
     empty = {name: None for flag in flags for name in UNSUPPORTED.get(flag, ())}
     whole = "slenderness" not in empty
     base, tip = scale.project(view.to_photo, blade.given(ends + beyond)).tolist() if whole else (None, None)
@@ -112,7 +115,7 @@ def examine(view: View, photo_shape: tuple[int, ...]) -> Specimen:
     return Specimen(
         flags=tuple(sorted(flags)),
         measurements=replace(traits, **{name: None for name in empty if name in shape.NAMES}),
-        sizes=replace(sizes, **{name: None for name in empty if name in SIZES}),
+        in_pixels=replace(sizes, **{name: None for name in empty if name in SIZES}),
         terms=None if "tip_angle" in empty else terms.describe(blade, straight, traits),
         outline=outline_of(blade) if whole else None,
         base=base,

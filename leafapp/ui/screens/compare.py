@@ -1,72 +1,173 @@
-"""The Compare page: two to five classes of any model, side by side."""
+"""The Compare page: the report of `leafapp compare`, for a model's classes or for the visitor's measured leaves.
 
-from collections import defaultdict
+What is compared lives in the URL, so a link shares it and a reload keeps it.
+"""
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
 
 import streamlit as st
 
-from leafapp.model.atlas import differences
-from leafapp.model.identification import judge
+from leafapp.errors import LeafappError
 from leafapp.model.model import Model
-from leafapp.plots import compare, style
-from leafapp.tables import Row, csv_file
-from leafapp.ui import choosing, engine, page, visitors, widgets
+from leafapp.photos.sets import natural_order
+from leafapp.plots import atlas, comparison_report, drawing
+from leafapp.service import comparing
+from leafapp.service.comparing import Comparison
+from leafapp.service.worksheet import Worksheet
+from leafapp.traits.comparison import MOST_VARIETIES
+from leafapp.ui import choosing, page, widgets
 from leafapp.ui.choosing import Choice
-from leafapp.ui.screens.identify import current_analyses
+from leafapp.ui.screens.identify import Identified, identified
 
-_MOST = 5
+_PANELS = 6
+
+
+@dataclass
+class _Latest:
+    """A tab's last report, so that running the page again draws no figure again."""
+
+    question: object = None
+    answer: tuple[Comparison, str] | None = None
+    photo: str = ""  # whose candidates were last put in the URL
+    hide_leaf: bool = False
+
+
+def choose_source(source: str) -> None:
+    if source != st.query_params.get("source", "model"):
+        st.query_params.pop("pick", None)
+    st.query_params["source"] = source
 
 
 def show() -> None:
-    if (choice := choosing.choose()) is None:
+    page.stylesheet("measure")
+    st.html(f"<style>{comparison_report.stylesheet()}</style>")
+    from_photos = st.query_params.get("source") == "photos"
+    page.panel("compare_source", "source", choose_source, from_photos=from_photos)
+    if from_photos:
+        _of_photos(page.visitor().part(Worksheet))
+    elif choice := choosing.choose():
+        _of_model(choice)
+
+
+def _of_photos(sheet: Worksheet) -> None:
+    version, rows, language = sheet.version, sheet.rows, page.language()
+    varieties = sorted({row.variety for row in rows if row.variety and row.outline is not None}, key=natural_order)
+    if len(varieties) < 2:
+        page.notice(page.say("compare.need_photos"))
+        page.panel("links", "to-measure", page.go_to, links=[("measure", page.say("nav.measure"))])
         return
-    model, method = choice.model, engine.method_for(choice.model, None)
-    analyses = current_analyses(visitors.current())
-    answer = engine.run(lambda: judge(model, method, analyses, "")) if analyses else None
-    start = [model.labels.index(each.label) for each in answer.candidates] if answer else []
-    chosen = _pick(choice, start, analyses[-1].digest if analyses else "")
-    leaf = None
-    if start and not st.session_state.get("hide_leaf"):
-        leaf = engine.run(lambda: compare.overlay(model, analyses[-1], method))
+    chosen = sorted(_pick(varieties, varieties, range(len(varieties))[:MOST_VARIETIES], in_order=True))
+    unpicked = set(varieties) - {varieties[index] for index in chosen}
+
+    def report() -> tuple[Comparison, str]:
+        passed = [(name, tell(language)) for name, tell in sheet.passed_over]
+        result = comparing.of_rows([row for row in rows if row.variety not in unpicked], language, passed=passed)
+        return result, result.report.body(_PANELS)
+
+    _report(chosen, (version, language), report)
+
+
+def _of_model(choice: Choice) -> None:
+    model, language, latest = choice.model, page.language(), page.tab().part(_Latest)
+    plant = identified(choice)
+    candidates = [model.labels.index(each.label) for each in plant.answer.candidates] if plant else []
+    photo = " ".join(each.digest for each in plant.photos) if plant and candidates else ""
+    if photo and photo != latest.photo:
+        latest.photo = photo
+        st.query_params.pop("pick", None)
+    names = [" · ".join(dict.fromkeys([info.name(language), info.label])) for info in model.manifest.classes]
+    chosen = _pick(model.labels, names, candidates or range(min(3, len(names))), has_leaf=bool(photo))
+    shown = plant if photo and not latest.hide_leaf else None
+
+    def report() -> tuple[Comparison, str]:
+        leaf = _overlay(model, shown) if shown else None
+        result = comparing.of_model(model, chosen, language, leaf)
+        more = [atlas.leaf_map(model, chosen, language, leaf), atlas.energies(model, chosen, language, leaf)]
+        return result, result.report.body(_PANELS, more)
+
+    if _report(chosen, (weakref.ref(model), language, shown and photo), report) and model.has_pictures:
+        page.heading("compare.examples")
+        own = choice.key.startswith(choosing.OWN)  # the names of plants are for the model's owner alone
+        for place, index in enumerate(chosen):
+            examples = [
+                (widgets.thumbnail(each.cutout or b"", 200), each.plant if own else "")
+                for each in model.examples(index, 4)
+            ]
+            if examples:
+                page.panel(
+                    "pictures", title=model.names(language)[index], colour=drawing.colour(place), pictures=examples
+                )
+
+
+def _overlay(model: Model, plant: Identified) -> atlas.Overlay | None:
+    """Of the last photo that the answer used."""
+    method, unused = model.method(plant.answer.method), {each.place for each in plant.answer.unused}
+    used = [photo for place, photo in enumerate(plant.photos) if place not in unused]
+    leaf = used[-1].scene.main(method.finder) if used else None
+    return atlas.overlay(model, leaf, method) if leaf else None
+
+
+def _report(chosen: Sequence[int], about: object, make: Callable[[], tuple[Comparison, str]]) -> bool:
     if len(chosen) < 2:
         page.notice(page.say("compare.too_few"))
-        return
-    comparison = compare.Comparison(model, chosen, page.language(), leaf)
-    widgets.chart(comparison.outlines(), saving=True)
-    _traits(model, chosen)
-    for chart in (comparison.measurements(), comparison.energies(), comparison.leaf_map()):
-        widgets.chart(chart, saving=True)
-    if model.specimens:
-        page.heading("compare.examples")
-        for index in chosen:
-            examples = [(engine.thumbnail(each.cutout, 200), each.plant) for each in model.examples(index, 4)]
-            page.panel(
-                "pictures", title=model.names(page.language())[index], colour=style.colour(index), pictures=examples
-            )
+        return False
+    latest, visitor, question = page.tab().part(_Latest), page.visitor(), (about, tuple(chosen))
+    if latest.question != question or latest.answer is None:
+        try:
+            with st.spinner(page.say("compare.working")):
+                latest.answer, latest.question = visitor.run(make), question
+        except LeafappError as error:
+            page.notice(error.tell(page.language()), "problem")
+            return False
+    result, body = latest.answer
+    page.markup(str(body), "report")
+    page.download(
+        page.say("compare.download"),
+        "comparison.zip",
+        lambda: visitor.run(result.as_zip),
+        "application/zip",
+        primary=True,
+    )
+    return True
 
 
-def _pick(choice: Choice, candidates: list[int], photo: str) -> list[int]:
-    """The chosen classes. They start as the candidates for the leaf just identified."""
-    classes = choice.model.manifest.classes
-    names = [" · ".join(dict.fromkeys([info.name(page.language()), info.label])) for info in classes]
-    key = f"classes-{choice.key}-{len(classes)}-{photo}"
-    chosen: list[int] = st.session_state.setdefault(key, list(candidates or range(min(3, len(classes)))))
+def _pick(
+    labels: Sequence[str], names: Sequence[str], start: Sequence[int], *, has_leaf: bool = False, in_order: bool = False
+) -> list[int]:
+    """The picks that the URL names, else `start`. A colour belongs to a place among them, so no two share one."""
+    asked = st.query_params.get("pick")
+    wanted = [unquote(part) for part in (asked or "").split(",")]
+    chosen = [labels.index(label) for label in dict.fromkeys(wanted) if label in labels][:MOST_VARIETIES]
+    if not chosen and asked != "-":
+        chosen = list(start)
+    if in_order:
+        chosen.sort()
+    latest = page.tab().part(_Latest)
+
+    def remember(picks: Sequence[int]) -> None:
+        text = ",".join(labels[index].replace("%", "%25").replace(",", "%2C") for index in picks) or "-"
+        if text != st.query_params.get("pick"):
+            st.query_params["pick"] = text
 
     def tapped(value: str) -> None:
         if value == "leaf":
-            st.session_state["hide_leaf"] = not st.session_state.get("hide_leaf")
-        elif int(value) in chosen:
-            chosen.remove(int(value))
+            latest.hide_leaf = not latest.hide_leaf
+        else:
+            remember([index for index in chosen if str(index) != value])
 
     def add() -> None:
         if st.session_state["add"] is not None:
-            chosen.append(st.session_state["add"])
+            remember([*chosen, st.session_state["add"]])
         st.session_state["add"] = None
 
-    chips = [(index, style.colour(index), classes[index].name(page.language())) for index in chosen]
-    with_leaf = not st.session_state.get("hide_leaf")
-    page.panel("chips", "chips", tapped, chips=chips, has_leaf=bool(candidates), with_leaf=with_leaf)
-    rest = sorted(set(range(len(classes))) - set(chosen), key=names.__getitem__)
-    if rest and len(chosen) < _MOST:
+    remember(chosen)
+    chips = [(index, drawing.colour(place), names[index].partition(" · ")[0]) for place, index in enumerate(chosen)]
+    page.panel("chips", "chips", tapped, chips=chips, has_leaf=has_leaf, with_leaf=not latest.hide_leaf)
+    rest = sorted(set(range(len(labels))) - set(chosen), key=names.__getitem__)
+    if rest and len(chosen) < MOST_VARIETIES:
         label = page.say("compare.pick")
         st.selectbox(
             label,
@@ -79,26 +180,4 @@ def _pick(choice: Choice, candidates: list[int], photo: str) -> list[int]:
             label_visibility="collapsed",
             filter_mode=None,
         )
-    return list(chosen)
-
-
-def _traits(model: Model, chosen: list[int]) -> None:
-    page.heading("compare.traits", "compare.traits_hint")
-    found, labels, names = differences(model.atlas, chosen), model.labels, model.names(page.language())
-    sentences: dict[tuple[int, ...], list[str]] = defaultdict(list)
-    for each in found:
-        told = sentences[tuple(sorted((each.more, each.less)))]
-        if len(told) < (5 if len(chosen) == 2 else 3) and each.effect >= 0.5:
-            size = "clear" if each.effect >= 2 else "moderate" if each.effect >= 1 else "slight"
-            words = page.say(f"trait.{each.trait}", name=names[each.more])
-            told.append(f"{words} ({page.say(f'compare.{size}')}, d = {each.effect:.1f})")
-    pairs = [
-        ([(style.colour(index), names[index]) for index in pair], told or [page.say("compare.alike")])
-        for pair, told in sentences.items()
-    ]
-    page.panel("traits", pairs=pairs)
-    rows: list[Row] = [
-        {"trait": each.trait, "more": labels[each.more], "less": labels[each.less], "cohens_d": each.effect}
-        for each in found
-    ]
-    page.download(page.say("app.download_csv"), "traits.csv", lambda: csv_file(rows))
+    return chosen

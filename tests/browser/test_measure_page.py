@@ -1,0 +1,96 @@
+import csv
+import io
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import choose
+from benchmarks.rendering import blade, box, photograph, polygon, sheet
+from tests.browser.checks import check_page, downloaded, settle
+from tests.helpers import saved, unseen
+
+LEAF = polygon(blade(6, 3.4, widest=0.42, point=0.8), stalk=1.5)
+
+
+def table(page):
+    data = downloaded(page, page.get_by_role("button", name="Download the table"))
+    return list(csv.DictReader(data.decode("utf-8-sig").splitlines()))
+
+
+def chips(page):
+    return page.locator(".chips button:has(.swatch)")
+
+
+def test_a_sheet_and_a_ruler_give_centimetres(server, phone):
+    page = phone(f"{server.url}/measure")
+    page.get_by_label("A whole A4 sheet").check()
+    page.get_by_label("Variety").press_sequentially("<b>Aceh</b>")
+    photo = photograph(sheet([(LEAF, 6 + 9j, 30), (LEAF, 14 + 20j, 100)]), 20, height=2400)
+    choose(page, "Take a photo", {"image.jpg": photo})
+    expect(page.locator(".sheet h3")).to_have_text("image.jpg · <b>Aceh</b>")
+    expect(page.locator(".leaves tbody")).to_have_count(2)
+    check_page(page)
+
+    page.reload()
+    expect(page.get_by_label("Variety")).to_have_value("<b>Aceh</b>")
+    page.get_by_label("Markers or a ruler").check()
+    ruler = polygon(box(16, 2), (222, 190, 60))
+    choose(page, "Take a photo", {"image.jpg": saved(sheet([(LEAF, 10 + 5j, 0), (ruler, 10 + 12j, 0)], 60, (20, 15)))})
+    latest = page.locator(".sheet[data-file='image.jpg (2)']")
+    expect(latest).to_contain_text("No scale was found")
+    latest.get_by_role("button", name="Scale from a ruler").tap()
+    for x in (0.1, 0.7, 0.9):  # the third tap moves the second point
+        size = latest.locator(".canvas").bounding_box()
+        latest.locator(".canvas").tap(position={"x": x * size["width"], "y": 0.8 * size["height"]})
+    latest.get_by_label("Centimetres between").fill("16,0")
+    latest.get_by_role("button", name="Set the scale").tap()
+    expect(latest).to_contain_text("two points on a ruler")
+    rows = table(page)
+    assert [(row["scale"], row["variety"]) for row in rows] == [(name, "<b>Aceh</b>") for name in ("a4", "a4", "ruler")]
+    assert [float(row["area_cm2"]) for row in rows] == pytest.approx([LEAF.area] * 3, rel=0.02)
+    assert float(rows[0]["px_per_cm"]) > 45  # it was not sent at 960 pixels
+    assert downloaded(page, page.get_by_role("button", name="Markers for A4")).startswith(b"%PDF")
+
+
+def test_a_zip_is_measured_and_compared_with_no_training(server, phone):
+    rng, data = np.random.default_rng(0), io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, width in (("Broad", 4), ("Narrow", 2)):
+            for plant in range(3):
+                leaf = polygon(blade(6, rng.normal(width, 0.1), 0.4), px_per_cm=50)
+                archive.writestr(f"{name}/plant-{plant}/a.png", saved(sheet([(leaf, 4 + 4j, 5)], 50, (8, 8))))
+    page = phone(f"{server.url}/measure")
+    choose(page, "Zip of varieties", {"set.zip": data.getvalue()})
+    expect(page.get_by_role("heading", name="Leaves: 6. Photos: 6.")).to_be_visible()
+    page.get_by_role("button", name="Compare these varieties").tap()
+    expect(page.locator(".comparison")).to_contain_text("Narrow is more slender than Broad")
+    expect(page.locator(".methods")).to_contain_text("6 plants of 2 varieties")
+    check_page(page)
+
+
+def test_picks_live_in_the_url_and_figures_follow_the_theme(server, phone):
+    page = phone(f"{server.url}/?model=practice")
+    choose(page, "photo", {"leaf.jpg": unseen("Drawn heart")})
+    expect(page.locator(".answer .name")).to_have_text("Drawn heart")
+    page.get_by_role("button", name="Compare", exact=True).tap()
+    expect(page.locator("[data-figure=outlines]")).to_contain_text("Your leaf")
+    expect(chips(page)).to_have_count(3)
+    colours = page.locator(".chips .swatch").evaluate_all("all => all.map((each) => each.style.background)")
+    assert len(set(colours)) == 3
+    chips(page).first.tap()
+    expect(page).not_to_have_url(re.compile("heart"))
+    settle(page)
+    report = zipfile.ZipFile(io.BytesIO(downloaded(page, page.get_by_role("button", name="Download the report"))))
+    assert not any(b"Your leaf" in report.read(name) for name in report.namelist())
+
+    other = phone(page.url)
+    expect(chips(other)).to_have_text(chips(page).all_inner_texts())
+    label = other.locator("[data-figure=outlines] text").first
+    lightness = "each => Number(getComputedStyle(each).fill.match(/\\d+/)[0])"
+    assert label.evaluate(lightness) < 80
+    other.emulate_media(color_scheme="dark")
+    other.wait_for_function(f"each => ({lightness})(each) > 180", arg=label.element_handle())
+    check_page(other)
