@@ -69,6 +69,7 @@ def column(
     sources = [*whole.groups.photographer[tested], *(photo.photographer for photo in left_out)]
     outside, metrics = ~np.isin(sources, list(course)), said.metrics()
     poisonous = np.array([info.poisonous for info in whole.infos] + [False])
+    toxic = poisonous[said.truth]
     return [
         metrics.identified_right,
         metrics.identified,
@@ -80,7 +81,7 @@ def column(
         Share.true(alone.right),
         _mean_over_species(alone),
         f"{alone.identified.mean():.1%}, {np.sum(alone.identified & ~alone.right)}",
-        f"{np.sum(said.identified & poisonous[said.truth] & ~poisonous[said.guesses])} of {poisonous[said.truth].sum()}",
+        f"{np.sum(toxic & said.identified & ~poisonous[said.guesses])} of {toxic.sum()}",
     ]
 
 

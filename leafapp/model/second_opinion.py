@@ -59,7 +59,7 @@ def _leaf_pictures() -> dict[str, Array]:
 def margins(vectors: Array, classes: Sequence[ClassInfo]) -> Array:
     """How well each class's species fits a picture, as (..., 2, classes): at AMONG_CLASSES and at AGAINST_RIVALS.
 
-    Rivals are all other plants of the vocabulary. A class of no known species may be the best of them, and gets its fit.
+    Rivals are all other plants of the vocabulary. A class of no known species may be the best rival, and gets its fit.
     """
     centred, nuisance = vectors - np.float32(_CENTRING) * _leaf_pictures()["mean"], _leaf_pictures()["nuisance"]
     # Those directions are mostly outline and background. Among the classes, the classifier reads them better.
