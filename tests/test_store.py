@@ -1,5 +1,6 @@
 """Downloading and caching, with a small made-up network and a hub on loopback."""
 
+import errno
 import hashlib
 import random
 import socket
@@ -125,12 +126,16 @@ def test_a_damaged_kept_download_is_fetched_again(server):
     assert NETWORK.fetch().read_bytes() == NEEDED
 
 
-def test_an_interrupted_conversion_leaves_no_graph_and_keeps_the_download(server):
+@pytest.mark.parametrize(
+    ("failure", "raised", "said"),
+    [(KeyboardInterrupt(), KeyboardInterrupt, None), (OSError(errno.ENOSPC, "full"), NetworkError, "no room")],
+)
+def test_an_interrupted_conversion_leaves_no_graph_and_keeps_the_download(server, failure, raised, said):
     def interrupted(weights, scratch):
         (scratch / "graph").write_bytes(b"half")
-        raise KeyboardInterrupt
+        raise failure
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(raised, match=said):
         replace(NETWORK, convert=interrupted).fetch()
     assert not NETWORK.is_ready()
     assert NETWORK.fetch().read_bytes() == NEEDED

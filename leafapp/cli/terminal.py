@@ -93,7 +93,7 @@ class _Bars:
             self.display = bars.Progress("{task.description}", *columns, console=console, redirect_stdout=False)
             self.display.start()
         if title not in self.tasks:
-            self.tasks[title] = self.display.add_task(title)
+            self.tasks[title] = self.display.add_task(title, total=total)
         self.display.update(self.tasks[title], completed=done, total=total)
 
     def close(self) -> None:

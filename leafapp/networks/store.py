@@ -1,5 +1,6 @@
 """Getting each pretrained network onto this machine once: download, check, convert to int8, cache."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -74,6 +75,8 @@ class Network:
             with FileLock((cache_folder() / self.graph).with_suffix(".lock")):
                 yield
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise self._error("error.cache_full", path=cache_folder()) from error
             raise self._error(f"error.{self.name}", reason=str(error).partition("\n")[0]) from error
 
     def _weights_file(self, progress: Progress) -> Path:
