@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TypeAlias
 
 # On import it would store a device id and queue an event for Microsoft. Only this variable stops that, and it is read
 # just once, so the host gets its own value back.
@@ -18,7 +19,7 @@ finally:
     else:
         os.environ[_SWITCH] = _hosts_value
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def session(graph: Path | bytes) -> Session:
