@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -27,6 +29,7 @@ HEAD_STEPS, TRACER_STEPS, PARTING_STEPS = 3250, 3500, 1000
 _BATCH = 16
 _CROP = 96
 _WEIGHT_DECAY = 0.05
+_TAKEN_BACK = 0.2  # set on `other_people` and `tropical_more`
 
 
 def train(data: Path) -> dict[str, bytes]:
@@ -37,13 +40,36 @@ def train(data: Path) -> dict[str, bytes]:
     touching = list(in_order(partial(example, stage.touching), range(SCENES, SCENES + TOUCHING_SCENES)))
     head = fit_head(Head(), examples, HEAD_STEPS)
     tracer = fit_tracer(head, examples)
-    head = fit_parting(head, examples, touching)
+    head = fit_score(fit_parting(head, examples, touching), examples[: SCENES // 3 * 2])
     return {HEAD.name: export_head(head, examples), TRACER.name: export_tracer(tracer)}
 
 
 def fit_parting(head: Head, examples: Sequence[Example], touching: Sequence[Example]) -> Head:
-    """The gap between touching leaves is a few pixels, which the head learns only when they count for much."""
-    return fit_head(head, [*examples, *touching, *touching, *touching], PARTING_STEPS, rate=3e-3, gap_weight=12)
+    """The gap between touching leaves is a few pixels, which the head learns only when they count for much.
+
+    It then also parts some lobed leaves, so its weights are taken a little of the way back.
+    """
+    before = deepcopy(head)
+    fit_head(head, [*examples, *touching, *touching, *touching], PARTING_STEPS, rate=3e-3, gap_weight=12)
+    return taken_back(head, before)
+
+
+def taken_back(head: Head, before: Head) -> Head:
+    for now, then in zip(head.state_dict().values(), before.state_dict().values(), strict=True):
+        if now.is_floating_point():
+            now.lerp_(then, _TAKEN_BACK)
+    return head
+
+
+def fit_score(head: Head, examples: Sequence[Example]) -> Head:
+    """The last layer of the leaf score once more, with leafless scenes counting as much as the others."""
+    rows: list[Tensor] = []
+    with head.score.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0])):
+        _main_maps(head, examples)
+    fitted = LogisticRegression(C=0.01, class_weight="balanced", max_iter=300)
+    fitted.fit(torch.cat(rows).numpy(), [each.has_leaf for each in examples])
+    head.score[1].load_state_dict({"weight": torch.tensor(fitted.coef_), "bias": torch.tensor(fitted.intercept_)})
+    return head
 
 
 def fit_head(head: Head, examples: Sequence[Example], steps: int, rate: float = 4e-3, gap_weight: float = 1) -> Head:
@@ -70,10 +96,7 @@ def fit_head(head: Head, examples: Sequence[Example], steps: int, rate: float = 
 def fit_tracer(head: Head, examples: Sequence[Example], steps: int = TRACER_STEPS) -> Tracer:
     """On crops around the edge of each main leaf. Scenes that it gets wrong come up more often."""
     usable = [each for each in examples if (each.maps[0] > 127).sum() > 30]
-    with torch.no_grad():
-        beliefs = torch.cat(
-            [head(*_head_inputs(usable[at : at + 32]))[0][:, 0].sigmoid() for at in range(0, len(usable), 32)]
-        ).numpy()
+    beliefs = _main_maps(head, usable)
     tracer, rng, errors = Tracer(), np.random.default_rng(0), np.full(len(usable), 0.2)
 
     def loss(_: int) -> Tensor:
@@ -108,6 +131,12 @@ def _export(network: nn.Module, inputs: tuple[Tensor, Tensor], **names: Any) -> 
 
 def _stack(rows: Sequence[Any]) -> Tensor:
     return torch.from_numpy(np.stack(rows)).float()
+
+
+def _main_maps(head: Head, examples: Sequence[Example]) -> Array:
+    with torch.no_grad():
+        batches = (examples[at : at + _BATCH] for at in range(0, len(examples), _BATCH))
+        return torch.cat([head(*_head_inputs(batch))[0][:, 0].sigmoid() for batch in batches]).numpy()
 
 
 def _head_inputs(batch: Sequence[Example]) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Moving a blurry belief about a leaf onto its true edge, with a small network, so that teeth and lobes survive."""
+"""Moving a blurry belief about a leaf onto its true edge, by a small network and then by colour, so that teeth survive."""
 
 from functools import cache
 
@@ -15,8 +15,19 @@ from leafapp.segmentation import masks
 TRACER = SHIPPED_MODELS / "tracer.onnx"
 LIKELY = 0.3
 MARGIN = 0.1  # around the believed leaf, as a share of its long side
-_SIDE = 288
+SIDE = 224
 _FINE_SIDE = 480
+
+# The colour step. Its weights were set on `grapevine` leaves pasted on lawns.
+BINS = (48, 48, 8)  # of log(G/R), log(G/B) and log G, of which shade changes only the last
+BIN_SCALES, BIN_OFFSETS = (32, 20, 2.5), (20, 10, -6)
+DARKEST = 6  # added before the logarithm
+RAREST, ANY_LIGHT = 2e-5, 0.15  # the share that every bin has; and how much a hue counts at another lightness
+EVIDENCE = (-5.0, 4.0)  # the limits of one colour's log-odds
+TRUST, CAUTION = 0.6, 0.5  # the weight of the tracer's log-odds, and a lean toward the ground
+SUREST, SUREST_IF_GREEN = 6.0, 1.8
+GREENNESS = 0.1  # the least log(G/B) of a green
+ROUNDS = 2
 
 
 @cache
@@ -24,8 +35,8 @@ def _tracer() -> runtime.Session:
     return runtime.session(TRACER)
 
 
-def trace(picture: Rgb, belief: Array) -> Mask:
-    """The blade. `belief` is a small map over the whole picture, above 0.5 somewhere."""
+def trace(picture: Rgb, belief: Array, *, among_leaves: bool) -> Mask:
+    """The blade. `belief` is a small map over the whole picture. Colour does not tell a leaf from its neighbours."""
     height, width = picture.shape[:2]
     belief = cv2.resize(belief, (width, height))
     leaf = belief > LIKELY
@@ -33,13 +44,47 @@ def trace(picture: Rgb, belief: Array) -> Mask:
         return leaf
     window = masks.around(leaf, MARGIN)
     crop = shrink(picture[window], _FINE_SIDE)
-    pixels, belief = as_input(resize(crop, _SIDE, _SIDE)), cv2.resize(belief[window], (_SIDE, _SIDE))
+    pixels, belief = as_input(resize(crop, SIDE, SIDE)), cv2.resize(belief[window], (SIDE, SIDE))
     odds = _tracer().run(None, {"pixels": pixels, "belief": belief[None, None]})[0][0, 0]
     odds = cv2.resize(odds, crop.shape[1::-1])
+    odds = odds if among_leaves else _by_colour(crop, odds)
     fine = odds > 0
-    fine &= masks.largest(masks.grow(fine, 3))  # leaflets may hang on by less than a pixel
+    fine &= masks.largest(masks.grow(fine, 2))  # leaflets may hang on by less than a pixel
+    fine = masks.fill_holes(fine, keep=odds < -CAUTION)
     if not fine.any():
         return np.zeros_like(leaf)
-    blade = masks.without_stalk(masks.fill_holes(fine, keep=odds < -1))
-    leaf[window] = masks.scaled(blade, *leaf[window].shape[::-1])
+    leaf[window] = masks.scaled(masks.without_stalk(fine), *leaf[window].shape[::-1])
     return leaf
+
+
+def _by_colour(crop: Rgb, odds: Array) -> Array:
+    """The tracer's log-odds, plus those of each pixel's colour being the leaf's and not the ground's.
+
+    The tracer's word that a pixel is leaf counts for little if the pixel is green, since grass shows between lobes
+    and through holes. For other colours it counts in full, or a brown spot over soil would become a hole.
+    """
+    logarithm = np.log(np.arange(256, dtype=np.float32) + DARKEST)
+    red, green, blue = cv2.split(cv2.LUT(cv2.GaussianBlur(crop, (0, 0), 0.7), logarithm))
+    colour = np.zeros(odds.shape, np.int32)
+    for axis, bins, scale, offset in zip(
+        (green - red, green - blue, green), BINS, BIN_SCALES, BIN_OFFSETS, strict=True
+    ):
+        colour = colour * bins + np.clip(axis * scale + offset, 0, bins - 1).astype(np.int32)
+    surest = np.where((green > red) & (green > blue + GREENNESS), np.float32(SUREST_IF_GREEN), np.float32(SUREST))
+    prior = np.clip(TRUST * odds, -SUREST, surest) - CAUTION
+    near = masks.depth(odds <= 0) < 0.075 * max(crop.shape)
+    for _ in range(ROUNDS):
+        mask = odds > 0
+        inner, outer = masks.grow(mask, -3), near & ~masks.grow(mask, 2)
+        if np.count_nonzero(inner) < 0.3 * np.count_nonzero(mask):  # a wiry leaf has no inside to speak of
+            inner = mask
+        evidence = np.log(_palette(colour[inner]) / _palette(colour[outer])).clip(*EVIDENCE)
+        odds = prior + cv2.GaussianBlur(evidence.take(colour), (0, 0), 1.2)
+    return odds
+
+
+def _palette(colours: Array) -> Array:
+    """The share of pixels in each colour bin, spread a little to neighbouring hues and to every lightness."""
+    counts = np.bincount(colours, minlength=int(np.prod(BINS))).reshape(BINS).astype(np.float32)
+    spread = cv2.GaussianBlur(counts, (3, 3), 0.6)
+    return (spread + ANY_LIGHT * spread.mean(axis=2, keepdims=True)).ravel() / max(1, len(colours)) + RAREST

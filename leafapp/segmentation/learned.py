@@ -62,7 +62,7 @@ def find(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
         leaf = next((each for each in on_plain if _same_leaf(each.mask[frame], belief)), None)
         if leaf is None:
             mask = np.zeros(photo.shape[:2], bool)
-            mask[frame] = _blade(picture, belief, alone=len(beliefs) == 1)
+            mask[frame] = _blade(picture, belief, among_leaves=len(beliefs) > 1 or _is_crowded(seen, belief > 0.5))
             cut_off = masks.is_cut_off(mask[frame])
             leaf = Leaf(photo=photo, mask=mask, plain=bool(on_plain), crowded=False, cut_off=cut_off)
         if leaf.mask.any() and leaf not in found:
@@ -70,8 +70,8 @@ def find(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
     if not found:
         return ()
     main = masks.scaled(found[0].mask[frame], SHORT_SIDE, SHORT_SIDE)
-    crowded = len(found) > 1 or np.sum((seen.leaves > 0.5) & ~masks.grow(main, 4)) > CROWDING * main.sum()
-    return tuple(replace(leaf, crowded=bool(crowded)) for leaf in found)
+    crowded = len(found) > 1 or _is_crowded(seen, main)
+    return tuple(replace(leaf, crowded=crowded) for leaf in found)
 
 
 def _subjects(seen: Look) -> list[Array]:
@@ -111,13 +111,16 @@ def _same_leaf(sharp: Mask, belief: Array) -> bool:
     return bool(missed + added < 0.04 * sharp.sum())
 
 
-def _blade(picture: Rgb, belief: Array, *, alone: bool) -> Mask:
+def _is_crowded(seen: Look, main: Mask) -> bool:
+    return bool(np.sum((seen.leaves > 0.5) & ~masks.grow(main, 4)) > CROWDING * main.sum())
+
+
+def _blade(picture: Rgb, belief: Array, *, among_leaves: bool) -> Mask:
     rough = belief > 0.5
-    if not alone or rough[masks.around(rough)].size >= _SMALL * rough.size:
-        return edges.trace(picture, belief)
-    blade = masks.scaled(rough, *picture.shape[1::-1])
-    window = masks.around(blade, 0.35)
-    if not blade.any() or not (closer := _main_belief(look(picture[window]).main)).any():
-        return edges.trace(picture, belief)
-    blade[window] = edges.trace(picture[window], closer)
-    return blade
+    if not among_leaves and rough.any() and rough[masks.around(rough)].size < _SMALL * rough.size:
+        blade = masks.scaled(masks.grow(rough, 1), *picture.shape[1::-1])
+        window = masks.around(blade, 0.35)
+        if blade.any() and (closer := _main_belief(look(picture[window]).main)).any():
+            blade[window] = edges.trace(picture[window], closer, among_leaves=False)
+            return blade
+    return edges.trace(picture, belief, among_leaves=among_leaves)

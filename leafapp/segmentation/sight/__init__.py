@@ -42,7 +42,7 @@ def graph() -> onnx.ModelProto:
     backbone, builder = onnx.load(store.BACKBONE.fetch()), Builder("sight/")
     colours, corner = finding.frame(*(builder.input(*each) for each in INPUTS.items()))
     look = finding.look(colours, dinov2_graph.shortened(backbone), BACKBONE_PREFIX)
-    leaf = finding.trace(colours, look.belief)
+    leaf = finding.trace(colours, look)
     measured, plain = judging.measures(leaf), judging.is_plain(look)
     flaws = {flaw: measured[name] < getattr(quality.POOR, name) for flaw, name in quality.MEASURES.items()}
     flaws |= {"cut_off": judging.is_cut_off(leaf, planes.size_of(colours)), "crowded": look.crowded}

@@ -10,9 +10,9 @@ from leafapp.networks.builder import Tensor, concat, vector
 from leafapp.networks.dinov2_graph import SHORT_SIDE
 from leafapp.segmentation import edges, learned, masks, quality
 from leafapp.segmentation.leaf import COMPARABLE
-from leafapp.segmentation.sight import planes
+from leafapp.segmentation.sight import colouring, planes
 
-MASK_SIDE = 224
+MASK_SIDE = edges.SIDE
 _FLOOD_STEPS = 56  # on maps of half SHORT_SIDE, from a leaf's middle
 _BAR_PROBES = 64
 _CROP_SIDE = quality.SIDE * (1 + 2 * edges.MARGIN) / (1 + 2 * quality.MARGIN)  # the leaf is as large as in `assess`
@@ -97,8 +97,8 @@ def _flood(seeds: Tensor, ground: Tensor) -> Tensor:
     return seeds
 
 
-def trace(colours: Tensor, belief: Tensor) -> Traced:
-    size = planes.size_of(colours)
+def trace(colours: Tensor, seen: Look) -> Traced:
+    size, belief = planes.size_of(colours), seen.belief
     low, high = (end * size / SHORT_SIDE for end in planes.bounds((belief > edges.LIKELY).cast()))
     margin = edges.MARGIN * (high - low).reduce("Max")
     start, stop = (low - margin).op("Floor").op("Max", 0.0), (high + margin).op("Ceil").op("Min", size)
@@ -106,6 +106,8 @@ def trace(colours: Tensor, belief: Tensor) -> Traced:
     crop = planes.resized(planes.cropped(colours, start, stop), ((stop - start) * scale).op("Ceil"), antialias=True)
     reach, middle = (each.op("Gather", [1, 0]) for each in ((stop - start) / size, (stop + start) / size - 1))
     belief = planes.sampled(belief, planes.grid(MASK_SIDE, reach * np.eye(2)[0], reach * np.eye(2)[1], middle))
-    pixels = planes.as_input(planes.resized(crop, MASK_SIDE))
+    square = planes.resized(crop, MASK_SIDE)
+    pixels = planes.as_input(square)
     (odds,) = colours.builder.call(onnx.load(edges.TRACER), "sight/tracer/", pixels=pixels, belief=belief)
+    odds = seen.crowded.op("Where", odds, colouring.by_colour(square, odds))
     return Traced(start=start, stop=stop, crop=crop, odds=odds, mask=(odds > 0).cast())
