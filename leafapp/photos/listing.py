@@ -20,7 +20,7 @@ from leafapp.photos.names import listed, natural_order, printable
 from leafapp.photos.reading import check_size
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz")
 _NEVER_PICTURES = (".txt", ".json", ".xml", ".yaml", ".md", ".html", ".pdf", ".docx", ".mp4", ".mov", ".leafapp")
 
@@ -99,7 +99,7 @@ def sort_out(listing: Listing) -> Contents:
     pictures, sheets, archives, others, failures = [], [], [], [], []
     for file in listing.files:
         try:
-            if file.name.lower().endswith(_SHEETS):
+            if file.name.lower().endswith(SHEETS):
                 sheets.append(file)
             elif file.name.lower().endswith(_ARCHIVES):
                 archives.append(file.name)

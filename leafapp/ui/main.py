@@ -8,6 +8,7 @@ import streamlit as st
 
 from leafapp import browser, messages
 from leafapp.ui import page
+from leafapp.ui.screens import train
 
 NAVIGATION = [name for name in ("identify", "measure", "compare", "train") if find_spec(f"leafapp.ui.screens.{name}")]
 SCREENS = (*NAVIGATION, "many")  # each is a module in `screens/` with a function `show`
@@ -42,3 +43,5 @@ other_languages = {code: messages.say("app.language", code) for code in messages
 header = page.render("header", here=current.url_path or "identify", pages=NAVIGATION, other_languages=other_languages)
 if page.greet(header, navigate):
     current.run()
+    if current.url_path != "train":
+        train.keeper()

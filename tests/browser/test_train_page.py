@@ -1,109 +1,315 @@
-import json
 import re
+from dataclasses import replace
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import choose, upload
-from tests.browser.checks import check_page, downloaded, settle
-from tests.helpers import KINDS, drawn_files, unseen, zipped
+from benchmarks.browser import CHROMIUM, PHONE, choose, free_port, serving
+from leafapp.model import file as model_file
+from leafapp.photos.sets import open_set
+from tests.browser.checks import check_page, downloaded
+from tests.browser.training import (
+    add_variety,
+    button,
+    card,
+    collect,
+    field,
+    finished,
+    hand,
+    pick,
+    shoot,
+    stored_files,
+    tiles,
+    train,
+    without_hybrid,
+)
+from tests.helpers import KINDS, drawn_files, saved, unseen, unzipped, zipped
 
-LABELS = ["<b>x", "**x**", "=1+1"]
+NOTE = "Note, shown with the answer"
+ZIP = "Choose a zip"
 
 
-def test_from_a_zip_through_training_download_and_reload_to_a_right_answer(server, phone, published, run, tmp_path):
-    files = drawn_files(LABELS, per_class=8)
-    files |= {
-        "=1+1/copy.jpg": files["=1+1/0.jpg"],
-        "=1+1/broken.jpg": b"",
-        "__MACOSX/=1+1/._0.jpg": b"x",
-        "loose.jpg": b"x",
-    }
-    page = phone(f"{server.url}/train")
-    upload(page, "leaves.zip", zipped(files))
-    expect(page.locator(".tiles button")).to_have_count(25)
-    expect(page.get_by_text("The file is empty")).to_be_visible()
-    expect(page.get_by_text("same photo as =1+1/0.jpg")).to_be_visible()
-    expect(page.get_by_text("loose.jpg: It is not inside a class folder")).to_be_visible()
-    check_page(page)
-    page.locator(".tiles button").first.tap()
-    expect(page.get_by_text("7 photos will be used")).to_be_visible()
-    page.get_by_text("Local name and note").first.tap()
-    page.get_by_label("Note, shown with the answer").first.fill("<i>3%</i> oil")
-    page.keyboard.press("Enter")
-    settle(page)
-    page.get_by_role("button", name="Train the model").tap()
+@pytest.fixture
+def page(server, phone):
+    return without_hybrid(phone(f"{server.url}/train"))
+
+
+def open_model(page, data, name="small.leafapp"):
+    hand(page, "Open a model file", {name: data})
+    expect(page.get_by_text(f"{name.partition('.')[0]} is ready")).to_be_visible()
+
+
+def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train(browser, with_backbone, tmp_path):
+    port, home = free_port(), tmp_path / "server"
+    home.mkdir()
+
+    def start_browser():
+        options = PHONE | {"locale": "en-GB", "executable_path": CHROMIUM}
+        context = browser.browser_type.launch_persistent_context(tmp_path / "phone", **options)
+        context.set_default_timeout(60_000)
+        return context
+
+    with start_browser() as context:
+        page = context.new_page()
+        with serving(port, TMPDIR=str(home)) as server:
+            page.goto(f"{server.url}/train")
+            for kind, name in enumerate(["Sidikalang", "Tetraploid"]):
+                add_variety(page, name)
+                for number in range(4):
+                    if number == 2:
+                        button(page, "Next plant").tap()
+                    shoot(page, kind, number)
+                    expect(tiles(page, ".used")).to_have_count(number + 1)
+                    expect(card(page).locator(".latest")).to_contain_text("It will be used")
+            field(page, NOTE).fill("3% oil")
+            page.wait_for_timeout(1000)
+            page.reload()
+            expect(card(page)).to_have_attribute("aria-label", "Tetraploid")
+            expect(card(page).get_by_label("Plant", exact=True)).to_have_value("2")
+        pick(page, "Sidikalang")  # with no server
+        button(page, "Next plant").tap()
+        shoot(page, 0, 4)
+        expect(page.get_by_text("wait safely in this browser: 3")).to_be_visible()
+        with open_set(downloaded(page, button(page, "Download the photos"))) as photos:
+            assert [(each.label, each.photos) for each in photos.summary().classes] == [
+                ("Sidikalang", 5),
+                ("Tetraploid", 4),
+            ]
+
+    with serving(port, TMPDIR=str(home)) as server, start_browser() as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/train")
+        model = train(page)
+        link = page.url.replace("/train", "/")
+    assert [(leaf.label[0], leaf.plant) for leaf in model.specimens] == list(zip("SSSSTTTTS", "112211223", strict=True))
+    assert (model.best_method, model.info("Tetraploid").note) == ("hybrid", "3% oil")
+
+    with serving(port, TMPDIR=str(home)), start_browser() as context:
+        page = context.new_page()
+        page.goto(link.split("?")[0] + "?model=my:my-leaves")
+        expect(page.get_by_text("Knows 2 kinds")).to_be_visible()
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_what_is_typed_without_enter_is_in_the_model(page):
+    collect(page, A=0, B=1)
+    page.context.route("**/api/training/sync*", lambda route: (page.wait_for_timeout(300), route.continue_()))
+    field(page, "Local name").press_sequentially("Nilam Aceh", delay=60)
+    field(page, "Name of the variety").fill("Tetraploid")
+    field(page, "It is poisonous").check()
+    page.get_by_label("Name of the model").fill("kebun")
+    field(page, NOTE).press_sequentially("<i>3%</i> oil ")
+    info = train(page, "kebun").info("Tetraploid")
+    assert (info.local_name, info.note, info.poisonous) == ("Nilam Aceh", "<i>3%</i> oil", True)
+
+
+def test_a_photo_left_out_during_training_is_not_in_the_model(page):
+    collect(page, 4, A=0, B=1)
+    held = []
+    page.route("**/api/training/files/*", lambda route: held.append(route))
+    button(page, "Train the model").tap()
     expect(page.get_by_role("progressbar")).to_be_in_viewport()
-    page.reload()  # a new session: the photos and the run are still there
-    expect(page.get_by_text("my-leaves is ready")).to_be_visible(timeout=180_000)
-    expect(page.get_by_text("holds the cut-out leaves")).to_be_visible()
-    page.locator(".matrix button").first.tap()
-    expect(page.get_by_text("**x**, taken for **x**")).to_be_visible()
-    expect(page.locator(".tiles.wide img")).to_have_count(7)
+    expect(page.get_by_text("Keeping the model")).to_be_visible(timeout=300_000)  # the latest moment for a change
+    tiles(page).first.tap()
+    button(page, "Leave out").tap()
+    expect(tiles(page, ".out")).to_have_count(1)
+    page.unroute("**/api/training/files/*")
+    names = [leaf.name for leaf in finished(page).specimens]
+    assert (len(held), len(names), "B-0.jpg" in names) == (1, 7, False)
+    assert stored_files(page) == 9
+
+
+def test_a_note_changed_in_a_second_tab_stays(page):
+    collect(page, A=0, B=1)
+    field(page, NOTE).fill("old")
+    second = page.context.new_page()
+    second.goto(page.url)
+    expect(field(second, NOTE)).to_have_value("old")
+    page.route("**/api/training/sync*", lambda route: route.abort())  # a phone freezes the tab behind
+    field(second, NOTE).fill("new")
+    second.wait_for_timeout(1000)
+    field(page, "Local name").fill("Nilam")
+    page.unroute("**/api/training/sync*")
+    expect(field(page, NOTE)).to_have_value("new")
+    expect(field(second, "Local name")).to_have_value("Nilam")
+    info = train(page).info("B")
+    assert (info.note, info.local_name) == ("new", "Nilam")
+
+
+def test_an_older_model_grows_from_its_own_leaves_and_a_remembered_cell_does_no_harm(page):
+    collect(page, A=0, B=1, C=2)
+    train(page)
+    page.locator(".matrix button").last.tap()
+    expect(page.locator(".cell h3")).to_contain_text("C, taken for")
+    button(page, "Add photos and train again").tap()
+    field(page, NOTE)
+    button(page, "Remove this variety").tap()
+    expect(page.get_by_role("radio")).to_have_count(2)
+    assert train(page, "my-leaves-2").labels == ["A", "B"]
+    smaller = downloaded(page, button(page, "Download the model"))
+    expect(page.locator(".findings")).to_contain_text("Of the 6 earlier photos, my-leaves got")
+
+    button(page, "Model: my-leaves").tap()
+    button(page, "Add photos and train again").tap()
+    expect(page.get_by_role("radio")).to_have_count(3)
+    pick(page, "C")
+    expect(tiles(page, ".used")).to_have_count(3)
+
+    button(page, "Model: my-leaves").tap()
+    page.locator(".matrix button").last.tap()
+    expect(page.locator(".cell")).to_be_visible()
+    button(page, "Remove this model").tap()
+    for step in ("Removed (2)", "Delete them now", "Yes, delete them for good"):
+        page.get_by_text(step).tap()
+    open_model(page, smaller, "my-leaves.leafapp.zip")
+    expect(page.locator(".matrix tbody tr")).to_have_count(2)
+    expect(page.locator(".cell")).to_have_count(0)
     check_page(page)
-    model = downloaded(page, page.get_by_role("button", name="Download the model"))
-    page.get_by_role("button", name="Identify with it").tap()
-    photo = unseen(KINDS[1])
-    choose(page, "Take a photo", {"leaf.jpg": photo})
-    expect(page.locator(".answer .name")).to_have_text("**x**")
-    expect(page.locator(".answer")).to_contain_text("<i>3%</i> oil")
-    first_answer = page.locator(".answer").inner_text()
-    link = page.url
-    page.get_by_role("button", name="Compare", exact=True).tap()
-    expect(page.locator(".legendtext", has_text="<b>x")).to_have_count(4)
-
-    other = phone(link)
-    expect(other.get_by_role("alert")).to_contain_text("is not on this server")
-    assert list(published.iterdir()) == []
-    other.goto(f"{server.url}/train")
-    upload(other, "bad.leafapp", model[:5000])
-    expect(other.get_by_role("alert")).to_contain_text("bad.leafapp is not a Leafapp model")
-    upload(other, "mine.leafapp", model)
-    other.get_by_role("button", name="Identify with it").tap()
-    choose(other, "Take a photo", {"leaf.jpg": photo})
-    expect(other.locator(".answer")).to_have_text(first_answer, use_inner_text=True)
-
-    (tmp_path / "leaf.jpg").write_bytes(photo)
-    (published / "farm.leafapp").write_bytes(model)
-    assert (
-        json.loads(
-            run("identify", tmp_path / "leaf.jpg", "--model", published / "farm.leafapp", "--format", "jsonl").stdout
-        )["label"]
-        == "**x**"
-    )
-    expect(phone(f"{server.url}/?model=farm").get_by_text("Knows 3 kinds")).to_be_visible()
-    (published / "farm.leafapp").unlink()
 
 
-def test_a_saved_model_takes_another_class_plant_by_plant(server, phone, small_model):
+def test_a_zip_is_shown_before_it_is_read_and_every_removal_can_be_undone(page):
+    files = drawn_files(["<b>x", "**x**", "=1+1"], per_class=3)
+    files |= {"=1+1/copy.jpg": files["=1+1/0.jpg"], "=1+1/broken.jpg": b"", "__MACOSX/=1+1/._0.jpg": b"x", "a.jpg": b"x"}
+    hand(page, ZIP, {"leaves.zip": zipped(files)})
+    expect(page.locator(".understood")).to_contain_text("<b>x")
+    expect(page.get_by_text("a.jpg: It is not inside a class folder")).to_be_visible()
+    check_page(page)
+    button(page, "Add these 11 photos").tap()
+    expect(page.locator("#total")).to_have_text("Varieties: 3. Leaves: 9.")
+    expect(page.locator("#warnings")).to_contain_text("<b>x: Few photos")
+    pick(page, "=1+1")
+    expect(card(page).get_by_text("broken.jpg: The file is empty")).to_be_visible()
+    expect(card(page).get_by_text("copy.jpg: It is the same photo as =1+1/0.jpg")).to_be_visible()
+    field(page, NOTE).fill("kept")
+    check_page(page)
+
+    button(page, "Remove this variety").tap()
+    expect(page.get_by_role("radio")).to_have_count(2)
+    expect(button(page, "Undo")).to_be_in_viewport()
+    button(page, "Undo").tap()
+    expect(field(page, NOTE)).to_have_value("kept")
+    field(page, "Merge it into").select_option(label="<b>x")
+    button(page, "Merge").tap()
+    expect(tiles(page)).to_have_count(8)
+    button(page, "Undo").tap()
+    expect(tiles(page)).to_have_count(3)
+
+    tiles(page).first.tap()
+    page.get_by_role("dialog").get_by_label("Variety").select_option(label="**x**")
+    page.get_by_label("From the plant").fill("moved")
+    check_page(page)
+    button(page, "Done").tap()
+    expect(card(page)).to_contain_text("Too few photos")
+    button(page, "Train the model").tap()
+    expect(page.get_by_role("alert").filter(has_text="Too few: <b>x (2)")).to_be_in_viewport()
+    tiles(page).first.tap()
+    button(page, "Remove").tap()
+    expect(tiles(page)).to_have_count(1)
+    with open_set(downloaded(page, button(page, "Download the photos"))) as photos:
+        assert [(each.label, each.plant) for each in photos.photos if each.plant] == [("**x**", "moved")]
+        assert len(photos.photos) == 10
+
+    button(page, "Remove this set").tap()
+    expect(button(page, "Try it with drawn leaves")).to_be_visible()
+    page.reload()
+    page.get_by_text("Removed (2)").tap()
+    button(page, "Put back").first.tap()
+    expect(page.get_by_role("radio")).to_have_count(3)
+    assert stored_files(page) == 11
+    for step in ("Delete them now", "Yes, delete them for good"):
+        page.get_by_text(step).tap()
+    expect(page.locator("#bin")).to_have_count(0)
+    assert stored_files(page) == 10
+
+
+def test_two_readings_of_a_zip_are_asked_about_and_a_sheet_labels_a_flat_one(page):
+    leaf = unseen(KINDS[0])
+    hand(page, ZIP, {"names.zip": zipped({"AAAA/1.jpg": leaf}).replace(b"AAAA", "薄荷".encode("gbk"))})
+    page.get_by_role("button", name="薄荷").tap()
+    expect(page.locator(".understood")).to_contain_text("薄荷")
+    button(page, "Cancel").tap()
+    hand(page, ZIP, {"flat.zip": zipped({"1.jpg": leaf, "2.jpg": unseen(KINDS[1]), "3.jpg": leaf})})
+    expect(page.locator(".card .problem")).to_be_visible()
+    hand(page, "Add a label sheet", {"labels.csv": b"file,variety,plant\n1.jpg,A,7\n2.jpg,B,8\n4.jpg,B,8\n"})
+    expect(page.locator(".card .warning")).to_contain_text(re.compile(r"(?s)(?=.*3\.jpg)(?=.*4\.jpg)"))
+    button(page, "Add these 2 photos").tap()
+    expect(card(page)).to_contain_text("Plant 7")
+    expect(page.locator("#bring")).to_be_visible()
+    assert stored_files(page) == 2
+
+
+def test_a_photo_that_the_server_refuses_waits_and_a_flaw_shows_at_once(page):
+    add_variety(page, "A")
+    full = {"status": 503, "headers": {"Retry-After": "1"}, "json": {"error": "The server has no room."}}
+    page.route("**/api/upload/**", lambda route: route.fulfill(**full))
+    shoot(page, 0, 0)
+    expect(page.get_by_text("The server has no room. Your files wait safely")).to_be_in_viewport()
+    page.reload()
+    expect(tiles(page, ".unread")).to_have_count(1)
+    page.unroute("**/api/upload/**")
+    expect(tiles(page, ".used")).to_have_count(1)
+    hand(card(page), "Take a photo", {"wall.png": saved(np.full((400, 400, 3), 200, np.uint8))})
+    expect(card(page).locator(".latest")).to_contain_text("No leaf was found")
+
+
+def test_a_photo_that_a_full_browser_cannot_keep_can_be_saved(page):
+    add_variety(page, "A")
+    page.evaluate("() => { IDBObjectStore.prototype.put = () => { throw new DOMException('', 'QuotaExceededError') } }")
+    shoot(page, 0, 0)
+    expect(page.get_by_text("has no room left")).to_be_in_viewport()
+    assert unzipped(downloaded(page, button(page, "Save the photos"))) == {"A/1-image.jpg": unseen(KINDS[0])}
+
+
+def test_a_saved_model_takes_a_correction_and_another_class_and_keeps_its_marks(server, phone, small_model):
+    small = model_file.load(small_model)
+    marked = replace(small, manifest=small.manifest.model_copy(update={"medicinal": True, "drawn": True}))
     page = phone(f"{server.url}/train")
-    upload(page, "small.leafapp", small_model.read_bytes())
-    page.get_by_role("button", name="Add photos and train again").tap()
-    page.get_by_label("Name of a new variety").fill("../x")
-    page.get_by_role("button", name="Add this variety").tap()
-    expect(page.get_by_text("Too few photos")).to_be_visible()
-    page.get_by_role("button", name="Train the model").tap()
-    expect(page.get_by_role("alert")).to_contain_text("Too few: ../x (0)")
-    for plant in (0, 1):
-        page.get_by_label("Which plant are the next photos from?").last.fill(f"bush {plant}")
-        page.keyboard.press("Enter")
-        settle(page)
-        choose(page, "Add photos", {f"{n}.jpg": unseen(KINDS[3], 10 + 3 * plant + n) for n in range(3)}, nth=3)
-        expect(page.locator(".tiles button")).to_have_count(21 + 3 * plant)
-        expect(page.get_by_text(f"Plant: bush {plant}")).to_be_visible()
-    page.get_by_role("button", name="Train the model").tap()
-    page.get_by_role("button", name="Identify with it").tap(timeout=180_000)
+    hand(page, "Open a model file", {"bad.leafapp": small_model.read_bytes()[:5000]})
+    expect(page.get_by_role("alert").filter(has_text="bad.leafapp is not a Leafapp model")).to_be_in_viewport()
+    assert page.locator("#open-model input").get_attribute("accept") is None
+    open_model(page, model_file.dumps(marked), "small.leafapp.zip")
+    with page.expect_download() as download:
+        button(page, "Download the model").tap()
+    assert download.value.suggested_filename == "small.leafapp"
+
+    button(page, "Identify with it").tap()
+    choose(page, "Take a photo", {"leaf.jpg": drawn_files(["heart"])["heart/0.jpg"]})
+    page.get_by_text("This is wrong").tap()
+    page.get_by_label("It is").select_option("lance")
+    button(page, "Add it to my photos").tap()
+    expect(page.get_by_text("lance: added to your photos")).to_be_in_viewport()
+    check_page(page)
+    button(page, "Go to Train").tap()
+    expect(without_hybrid(page).get_by_text("Adding to small")).to_be_visible()
+    expect(card(page).get_by_text("heart/0.jpg: Its label was corrected to lance")).to_be_visible()
+    collect(page, **{"../x": 3})
+    model = train(page, "small-2")
+    assert [sum(leaf.label == label for leaf in model.specimens) for label in model.labels] == [3, 5, 7, 6]
+    assert (model.manifest.medicinal, model.manifest.drawn, model.info("heart").local_name) == (True, True, "Hati")
+
+    page.locator("#doubted button", has_text="leaf.jpg").tap()
+    expect(page.get_by_role("dialog")).to_contain_text("leaf.jpg")
+    button(page, "Done").tap()
+    button(page, "Identify").tap()
     expect(page).to_have_url(re.compile("small-2"))
-    choose(page, "Take a photo", {"leaf.jpg": unseen(KINDS[3])})
-    expect(page.locator(".answer .name")).to_have_text("../x")
+    expect(phone(page.url).get_by_text("small-2")).to_be_visible()
+    expect(page.get_by_text("Knows 4 kinds")).to_be_visible()
 
 
 def test_one_button_fills_the_page_with_drawn_leaves(server, phone):
-    page = phone(f"{server.url}/train", locale="id-ID")
-    page.get_by_role("button", name="Coba dengan gambar daun").tap()
-    expect(page.locator(".tiles button")).to_have_count(32)
-    page.get_by_text("Pengaturan metode").tap()
-    expect(page.get_by_text("batas epoch")).to_be_visible()
+    page = without_hybrid(phone(f"{server.url}/train", color_scheme="dark"))
+    page.get_by_role("button", name="Indonesia").tap()
     check_page(page)
-    page.get_by_role("button", name="Latih model").tap()
-    expect(page.get_by_text("sudah siap")).to_be_visible(timeout=180_000)
+    button(page, "Coba dengan gambar daun").tap()
+    expect(page.locator("#total")).to_have_text("Varietas: 4. Daun: 32.")
+    page.get_by_text("Pengaturan", exact=True).tap()
+    page.get_by_label("batas epoch").select_option("10")
     check_page(page)
+    button(page, "Latih model").tap()
+    expect(page.get_by_text("sudah siap")).to_be_visible(timeout=300_000)
+    expect(page.locator(".findings")).to_contain_text("%")
+    check_page(page)
+    model = model_file.loads(downloaded(page, button(page, "Unduh model")), "x")
+    assert (model.manifest.drawn, model.settings.max_epochs) == (True, 10)
+    assert downloaded(page, button(page, "Unduh sebagai CSV")).decode("utf-8-sig").count("\n") > 4

@@ -15,7 +15,7 @@ from leafapp.service.plants import Photo, Plant
 from leafapp.ui import choosing, page, widgets
 from leafapp.ui.choosing import Choice
 from leafapp.ui.picker import Button
-from leafapp.ui.screens import history, samples, why, without_signal
+from leafapp.ui.screens import history, samples, train, why, without_signal
 from leafapp.web import uploads
 
 
@@ -91,7 +91,9 @@ def show() -> None:
             samples.show()
         if found and len(found.photos) < limits.SAME_PLANT_PHOTOS:
             _another_leaf()
-    if not found:
+    if found:
+        train.correction(choice, found.answer, found.photos)
+    else:
         page.panel("good_photo", "good-photo")
     _networks(choice)
     if (

@@ -1,0 +1,33 @@
+"""Published models as the base of a visitor's own."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from leafapp import methods
+from leafapp.digests import digest
+from leafapp.model.model import Model
+from leafapp.model.specimen import Miss, Specimen
+from leafapp.service import hosting
+
+
+def published(name: str) -> Model:
+    """By name only. Raises LeafappError."""
+    return _anonymous(hosting.published(name))
+
+
+@lru_cache(4)
+def _anonymous(model: Model) -> Model:
+    """A visitor can download what grows from it, so it keeps feature rows alone: no picture, no name of the owner's."""
+    needed = {feature.name for method in methods.every(downloads=False) for feature in method.features}
+    if not all(needed <= set(leaf.features) for leaf in model.specimens) or not len(model.atlas.shapes):
+        return replace(model, specimens=(), misses=())
+    numbers: dict[str, str] = {"": ""}
+
+    def hidden(leaf: Specimen) -> Specimen:
+        names = ("plant", "site", "photographer", "original")
+        codes = {name: numbers.setdefault(getattr(leaf, name), f"{mark}-{len(numbers)}") for name in names}
+        return replace(leaf, name=model.name, cutout=None, portrait=None, **codes)
+
+    mark = digest(model.name.encode())[:6]
+    misses = tuple(Miss(name=f"{model.name}-{place}", label=miss.label) for place, miss in enumerate(model.misses))
+    return replace(model, specimens=tuple(map(hidden, model.specimens)), misses=misses)

@@ -1,0 +1,37 @@
+// "This is wrong, it is X" on the Identify page.
+
+import { client, download, explain, newId, queue } from "./shelf.js";
+
+export default function ({ root, data }) {
+  Object.assign(client, { texts: data.texts });
+  const form = root.querySelector("form");
+  const [status, open] = form.querySelectorAll("[role=status], [data-tap]");
+  const plant = data.photos[0].digest.slice(0, 6);
+  const asked = JSON.stringify([data.model, data.photos]);
+  if (form.asked !== asked) {
+    form.reset();
+    form.closest("details").open = false;
+    [form.asked, form.added, status.textContent, open.hidden] = [asked, "", "", true];
+  }
+  form.onchange = () => {
+    form.querySelector(".other").hidden = form.known.value;
+    form.other.required = !form.known.value;
+  };
+  form.onchange();
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    const label = form.known.value || form.other.value.trim();
+    if (!label || form.added === label) return;
+    form.added = label;
+    try {
+      for (const { name, digest } of data.photos) {
+        const [id, blob] = [newId(), await download(`api/training/files/${digest}`)];
+        await queue({ do: "Correct", id, model: data.model, label, name, plant }, [[id, blob]]);
+      }
+      [status.className, status.textContent, open.hidden] = ["notice good", `✓ ${label}: ${status.dataset.added}`, false];
+    } catch (error) {
+      [form.added, status.className, status.textContent] = ["", "notice problem", `✕ ${explain(error)}`];
+    }
+    status.scrollIntoView({ block: "center" });
+  };
+}
