@@ -149,7 +149,9 @@ _edits = st.one_of(
 @given(st.lists(_edits, max_size=25), st.randoms(use_true_random=False))
 def test_whatever_the_edits_undoing_all_removals_shows_every_photo(edits, random):
     first = {do_fields[1]["id"]: do_fields for do_fields in reversed(edits) if do_fields[0] == "AddVariety"}
-    edits = [each for each in edits if each[0] != "AddVariety" or first.pop(each[1]["id"], None)]  # ids are never reused
+    edits = [
+        each for each in edits if each[0] != "AddVariety" or first.pop(each[1]["id"], None)
+    ]  # ids are never reused
     shelf = edited(*edits)
     assert Shelf.model_validate(json.loads(shelf.model_dump_json(exclude_defaults=True))) == shelf
     for removal in random.sample(shelf.removals, len(shelf.removals)):
@@ -168,7 +170,7 @@ def test_the_zip_reads_back_as_the_set_without_what_was_left_out():
             ("=a/b", "ladang/2"),
             ("B", "1"),
         ]
-        assert [item.name for item in photos.passed_over] == ["s.jpg"]
+        assert [item.name for item in photos.passed_over] == ["left out/s.jpg"]
 
 
 class Browser:
@@ -347,7 +349,9 @@ def test_the_results_of_every_released_file_can_be_shown_with_any_cell(browser, 
 
 def test_a_published_model_grows_and_gives_away_no_picture_or_name(browser, small_model, tmp_path, monkeypatch):
     model = model_file.load(small_model)
-    leaves = tuple(replace(leaf, name=f"secret-{n}.jpg", plant=f"secret {n % 3}") for n, leaf in enumerate(model.specimens))
+    leaves = tuple(
+        replace(leaf, name=f"secret-{n}.jpg", plant=f"secret {n % 3}") for n, leaf in enumerate(model.specimens)
+    )
     marked = model.manifest.model_copy(update={"medicinal": True, "drawn": True})
     (tmp_path / "farm.leafapp").write_bytes(model_file.dumps(replace(model, specimens=leaves, manifest=marked)))
     monkeypatch.setenv("LEAFAPP_MODELS", str(tmp_path))

@@ -63,7 +63,9 @@ def choose() -> Choice | None:
     try:
         model = model_of(page.visitor(), key)
     except LeafappError as error:
-        page.notice(f"{error.tell(page.language())} {page.say('model.choose_another')}", "problem")
+        own = key.startswith(OWN)
+        why = page.say("shelf.model_missing", name=key.removeprefix(OWN)) if own else error.tell(page.language())
+        page.notice(f"{why} {page.say('model.choose_another')}", "warning" if own else "problem")
         return None
     return Choice(key, model)
 

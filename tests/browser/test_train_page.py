@@ -52,7 +52,7 @@ def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train
 
     with start_browser() as context:
         page = context.new_page()
-        with serving(port, TMPDIR=str(home)) as server:
+        with serving(port=port, TMPDIR=str(home)) as server:
             page.goto(f"{server.url}/train")
             for kind, name in enumerate(["Sidikalang", "Tetraploid"]):
                 add_variety(page, name)
@@ -77,7 +77,7 @@ def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train
                 ("Tetraploid", 4),
             ]
 
-    with serving(port, TMPDIR=str(home)) as server, start_browser() as context:
+    with serving(port=port, TMPDIR=str(home)) as server, start_browser() as context:
         page = context.new_page()
         page.goto(f"{server.url}/train")
         model = train(page)
@@ -85,7 +85,7 @@ def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train
     assert [(leaf.label[0], leaf.plant) for leaf in model.specimens] == list(zip("SSSSTTTTS", "112211223", strict=True))
     assert (model.best_method, model.info("Tetraploid").note) == ("hybrid", "3% oil")
 
-    with serving(port, TMPDIR=str(home)), start_browser() as context:
+    with serving(port=port, TMPDIR=str(home)), start_browser() as context:
         page = context.new_page()
         page.goto(link.split("?")[0] + "?model=my:my-leaves")
         expect(page.get_by_text("Knows 2 kinds")).to_be_visible()
@@ -170,7 +170,12 @@ def test_an_older_model_grows_from_its_own_leaves_and_a_remembered_cell_does_no_
 
 def test_a_zip_is_shown_before_it_is_read_and_every_removal_can_be_undone(page):
     files = drawn_files(["<b>x", "**x**", "=1+1"], per_class=3)
-    files |= {"=1+1/copy.jpg": files["=1+1/0.jpg"], "=1+1/broken.jpg": b"", "__MACOSX/=1+1/._0.jpg": b"x", "a.jpg": b"x"}
+    files |= {
+        "=1+1/copy.jpg": files["=1+1/0.jpg"],
+        "=1+1/broken.jpg": b"",
+        "__MACOSX/=1+1/._0.jpg": b"x",
+        "a.jpg": b"x",
+    }
     hand(page, ZIP, {"leaves.zip": zipped(files)})
     expect(page.locator(".understood")).to_contain_text("<b>x")
     expect(page.get_by_text("a.jpg: It is not inside a class folder")).to_be_visible()

@@ -169,7 +169,9 @@ class Workbench:
         if len(own) > MOST_PHOTOS:
             trouble = LeafappError("error.quota_photos", limit=MOST_PHOTOS)
         readings: dict[str, Reading] = {
-            photo.id: base.specimens[photo.leaf : photo.leaf + 1] for photo in members if base and photo.leaf is not None
+            photo.id: base.specimens[photo.leaf : photo.leaf + 1]
+            for photo in members
+            if base and photo.leaf is not None
         }
         if (base or not photo_set.base) and not needs_backbone:
             way = Way(training.plan_for(data, len(members), hybrid=photo_set.hybrid), photo_set.every_leaf)

@@ -144,11 +144,15 @@ class Contents:
             classes={info.label: info for info in infos.values()},
             specimens=tuple(map(named, self.leaves)),
             misses=tuple(
-                Miss(name=photo.name if (photo := photos.get(_photo_of(miss))) else miss.name, label=infos[miss.label].label)
+                Miss(
+                    name=photo.name if (photo := photos.get(_photo_of(miss))) else miss.name,
+                    label=infos[miss.label].label,
+                )
                 for miss in self.misses
             ),
             settings=photo_set.settings,
-            drawn=any(photos[each].drawn for each in leaves_in if each in photos) or bool(grown and grown.manifest.drawn),
+            drawn=any(photos[each].drawn for each in leaves_in if each in photos)
+            or bool(grown and grown.manifest.drawn),
             medicinal=bool(base and base.manifest.medicinal),
             base=previous if previous and _knows_unseen(previous, self.leaves) else grown,
         )

@@ -293,7 +293,9 @@ class PhotoEdit(SetEdit):
 
     def changing(self, photo_set: PhotoSet, **values: object) -> PhotoSet:
         chosen = {photo.id for photo in live(photo_set.photos)} & self.photos
-        return photo_set.but(photos=tuple(each.but(**values) if each.id in chosen else each for each in photo_set.photos))
+        return photo_set.but(
+            photos=tuple(each.but(**values) if each.id in chosen else each for each in photo_set.photos)
+        )
 
 
 class Use(PhotoEdit):
@@ -321,7 +323,11 @@ class RemovePhotos(PhotoEdit):
         if not (names := [photo.name for photo in live(target.photos) if photo.id in self.photos]):
             return shelf
         shelf = shelf.with_set(self.changing(target, removal=self.id))
-        return self.removing(shelf, "photo", names[0]) if len(names) == 1 else self.removing(shelf, "photos", str(len(names)))
+        return (
+            self.removing(shelf, "photo", names[0])
+            if len(names) == 1
+            else self.removing(shelf, "photos", str(len(names)))
+        )
 
 
 class Bring(SetEdit):

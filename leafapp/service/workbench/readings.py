@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leafapp.digests import digest
+from leafapp.errors import PhotoError
 from leafapp.model.specimen import Specimen
 from leafapp.photos.files import in_memory
 from leafapp.service import training
+from leafapp.service.batches import guarded
+from leafapp.service.studied_sets import leaves_of
 from leafapp.service.workbench.contents import Reading
-from leafapp.training.intake import Plan
+from leafapp.training.intake import LeftOut, Plan
 
 Submit = Callable[[Callable[[], Any]], Future[Any]]
 
@@ -33,7 +36,10 @@ class Way:
 
     def read(self, data: bytes) -> Reading:
         file = in_memory("", data)
-        return training.read_sheet(file, self.plan) if self.every_leaf else [training.read_photo(file, self.plan)]
+        leaves = guarded(leaves_of, file) if self.every_leaf else [file]
+        if isinstance(leaves, PhotoError):
+            return [LeftOut.unread(file, leaves)]
+        return [training.read_photo(leaf, self.plan) for leaf in leaves]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from datetime import date
 from functools import partial
 from typing import Annotated, Protocol, Self, TypeVar
 
-from pydantic import BeforeValidator, NonNegativeInt, StringConstraints
+from pydantic import BeforeValidator, Field, NonNegativeInt, StringConstraints
 
 from leafapp.digests import digest
 from leafapp.messages import LANGUAGES
@@ -121,7 +121,7 @@ class Arrival(Part):
 
     files: tuple[File, ...] = ()  # none for the drawn leaves
     known_classes: tuple[str, ...] = ()
-    answers: dict[str, str] = {}  # options of `open_set`
+    answers: dict[str, str] = Field(default_factory=dict)  # options of `open_set`
     accepted: bool = False
     taken: NonNegativeInt = 0
 
@@ -174,14 +174,20 @@ class PhotoSet(Part):
     def members(self) -> list[Photo]:
         """The photos that the page shows, each with the class that it counts as."""
         homes = self.homes
-        return [photo.but(variety=homes[photo.variety]) for photo in live(self.photos) if photo.variety in homes]
+        photos = (photo for photo in live(self.photos) if photo.variety in homes)
+        return [
+            each if homes[each.variety] == each.variety else each.but(variety=homes[each.variety]) for each in photos
+        ]
 
     @property
     def recipe(self) -> str:
         """Equal for sets that train the same model."""
-        parts = self.model_dump_json(
+        homes = self.homes
+        shown = self.but(varieties=tuple(each for each in self.varieties if each.id in homes), photos=tuple(self.members))
+        parts = shown.model_dump_json(
             include={"id", "base", "adopted", "varieties", "photos", "settings", "hybrid", "every_leaf"},
-            exclude={"varieties": {"__all__": {"plant"}}},
+            exclude={"varieties": {"__all__": {"plant", "removal"}}},
+            exclude_defaults=True,
         )
         return digest(parts.encode())[:24]
 
@@ -197,7 +203,7 @@ class SavedModel(Part):
     checked: bool = True  # the server has opened it once
     photo_set: Id = ""  # that trained it; none for a file that was opened
     recipe: Id = ""
-    varieties: dict[str, Id] = {}  # by label
+    varieties: dict[str, Id] = Field(default_factory=dict)  # by label
     photos: tuple[Id, ...] = ()  # of each of its leaves that has a picture, in order
 
 

@@ -28,7 +28,11 @@ export default function ({ root, data }) {
         const [id, blob] = [newId(), await download(`api/training/files/${digest}`)];
         await queue({ do: "Correct", id, model: data.model, label, name, plant }, [[id, blob]]);
       }
-      [status.className, status.textContent, open.hidden] = ["notice good", `✓ ${label}: ${status.dataset.added}`, false];
+      [status.className, status.textContent, open.hidden] = [
+        "notice good",
+        `✓ ${label}: ${status.dataset.added}`,
+        false,
+      ];
     } catch (error) {
       [form.added, status.className, status.textContent] = ["", "notice problem", `✕ ${explain(error)}`];
     }

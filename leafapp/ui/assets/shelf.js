@@ -7,7 +7,6 @@ import { isFull, shelf } from "../browser/store.js";
 import * as link from "./link.js";
 import { upload } from "./sending.js";
 
-const POLL_MS = 700;
 const RETRY_MS = 4000;
 const OTHER_TAB_MS = 3000; // after it last said that it was sending
 const RECORD = "record";
@@ -42,12 +41,17 @@ export function tell(topic, text, action) {
 }
 
 export const complain = (text) => tell("complaint", `✕ ${text}`, [link.say("dismiss"), () => tell("complaint")]);
-export const explain = (error) => (error.status ? error.message : say(isFull(error) ? "full" : error instanceof DOMException ? "no_store" : "unreachable"));
+
+export function explain(error) {
+  if (error.status) return error.message;
+  if (isFull(error)) return say("full");
+  return say(error instanceof DOMException && !/Timeout|Abort/.test(error.name) ? "no_store" : "unreachable");
+}
 
 let writing = 0;
 
 /** Store an edit with its [id, Blob] files, both or neither. It replaces a waiting edit of the same `slot`. */
-export async function queue(fields, files = []) {
+export async function queue(fields, files = [], quietly = false) {
   const edit = { id: newId(), ...fields };
   writing += 1;
   try {
@@ -58,17 +62,20 @@ export async function queue(fields, files = []) {
   } finally {
     writing -= 1;
   }
-  wake();
+  if (!quietly) wake();
 }
 
 export async function download(path, query) {
-  const response = await fetch(link.address(path, { ...query, lang: link.state.language }), { headers: link.headers() });
+  const response = await fetch(link.address(path, { ...query, lang: link.state.language }), {
+    headers: link.headers(),
+  });
   if (response.ok) return response.blob();
   const { error } = await response.json();
   throw Object.assign(new Error(error), { status: response.status });
 }
 
 let latest = null;
+let sending = null;
 let models = null;
 let timer;
 let running = false;
@@ -86,7 +93,7 @@ export async function wake() {
     try {
       await exchange();
       tell("link");
-      wait = latest?.busy || latest?.wanted.length ? POLL_MS : 0;
+      wait = latest?.busy || latest?.wanted.length ? 1000 * latest.wait : 0;
     } catch (error) {
       const { edits } = await record().catch(() => EMPTY);
       const waiting = edits.length ? ` ${say("waiting", { count: edits.length })}` : "";
@@ -102,7 +109,12 @@ async function exchange() {
   const [sent, askedAt, screen] = [await record(), performance.now(), client.screen];
   if (sent === EMPTY && !screen) return;
   const question = { revision: sent.revision, edits: sent.edits, ...screen?.question() };
-  const ask = (body) => link.ask("api/training/sync", {}, { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout?.(90_000) });
+  const ask = (body) =>
+    link.ask(
+      "api/training/sync",
+      {},
+      { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout?.(90_000) },
+    );
   let reply = await ask(sent.revision ? question : { ...question, shelf: sent.shelf });
   if (reply.send_shelf) reply = await ask({ ...question, shelf: sent.shelf });
 
@@ -126,6 +138,7 @@ async function exchange() {
   screen?.show(reply, !kept.edits.length && !writing);
   if (!client.screen && String(reply.models) !== models && (reply.models.length || models)) link.refresh();
   models = String(reply.models);
+  if (reply.dropped.includes(sending?.id)) sending.stopper.abort();
   latest = { ...reply, askedAt };
   transfer();
 }
@@ -136,6 +149,8 @@ let transferring = false;
 let otherTabAt = -OTHER_TAB_MS;
 let restUntil = 0;
 
+const refusals = () => (refused.size ? say("refused", { count: refused.size }) : "");
+
 function nextTransfer() {
   const isDue = (id) => !(doneAt.get(id) > latest.askedAt) && !refused.has(id);
   const gift = latest.gifts.find(({ edit }) => isDue(edit.id));
@@ -145,18 +160,28 @@ function nextTransfer() {
 }
 
 async function take({ edit, has_file }) {
-  await queue(edit, has_file ? [[edit.id, await download(`api/training/files/${edit.id}`)]] : []);
+  await queue(edit, has_file ? [[edit.id, await download(`api/training/files/${edit.id}`)]] : [], true);
 }
 
 async function send(id, kind) {
-  const onProgress = (share) => kind !== "photo" && tell("transfer", say(`sending_${kind}`, { share: Math.round(100 * share) }));
+  const onProgress = (share) =>
+    kind !== "photo" && tell("transfer", say(`sending_${kind}`, { share: Math.round(100 * share) }));
   const onWaiting = (why) => tell("transfer", `${why} ${say("kept")}`);
   onProgress(0);
-  await upload((await fileOf(id)) ?? new Blob(), { to: `shelf-${kind}`, name: id, fields: { file: id }, onProgress, onWaiting });
+  sending = { id, stopper: new AbortController() };
+  await upload((await fileOf(id)) ?? new Blob(), {
+    to: `shelf-${kind}`,
+    name: id,
+    fields: { file: id },
+    signal: sending.stopper.signal,
+    onProgress,
+    onWaiting,
+  });
 }
 
 async function transfer() {
   if (transferring || performance.now() < Math.max(restUntil, otherTabAt + OTHER_TAB_MS)) return;
+  if (!nextTransfer()) return tell("transfer", refusals());
   transferring = true;
   const announce = () => tabs?.postMessage("sending");
   const announcer = setInterval(announce, OTHER_TAB_MS / 3);
@@ -168,15 +193,16 @@ async function transfer() {
       await work();
       doneAt.set(id, performance.now());
     } catch (error) {
+      if (error.kind === "stopped") break;
       failure = error;
       if (error.kind === "refused" && error.status === 413) refused.add(id); // a proxy's limit: the others may pass
       restUntil = performance.now() + (isFull(error) ? 8 : 1) * RETRY_MS;
     }
-    wake();
   }
   clearInterval(announcer);
   transferring = false;
-  if (failure?.status === 404 || !failure) tell("transfer", refused.size ? say("refused", { count: refused.size }) : "");
+  wake();
+  if (failure?.status === 404 || !failure) tell("transfer", refusals());
   else tell("transfer", isFull(failure) ? say("full") : `${explain(failure)} ${say("kept")}`);
 }
 

@@ -1,7 +1,7 @@
 // The Train page: shows what the server draws, and turns taps, typing and files into edits. See train.html.
 
+import { shrink } from "../browser/decoding.js";
 import { saveAs, zip } from "../browser/zip.js";
-import { shrink } from "./decoding.js";
 import * as link from "./link.js";
 import { morph } from "./morphing.js";
 import * as shelf from "./shelf.js";
@@ -46,7 +46,10 @@ async function keepPhoto(edit, file) {
       saveAs(await zip(unsaved.splice(0)), "photos.zip");
       shelf.tell("unsaved");
     };
-    shelf.tell("unsaved", `✕ ${shelf.explain(error)} ${shelf.say("unsaved", { count: unsaved.length })}`, [shelf.say("save"), save]);
+    shelf.tell("unsaved", `✕ ${shelf.explain(error)} ${shelf.say("unsaved", { count: unsaved.length })}`, [
+      shelf.say("save"),
+      save,
+    ]);
   }
 }
 
@@ -56,7 +59,8 @@ function choose(input) {
   const large = [...input.files].filter((file) => file.size > megabytes * 1e6);
   const files = [...input.files].filter((file) => !large.includes(file));
   input.value = "";
-  if (large.length) shelf.complain(shelf.say("too_large", { names: large.map(({ name }) => name).join(", "), megabytes }));
+  if (large.length)
+    shelf.complain(shelf.say("too_large", { names: large.map(({ name }) => name).join(", "), megabytes }));
   if (kind === "photo") {
     const plant = input.closest("[data-variety]").querySelector("[data-plant]").value;
     for (const file of files) prepare(1, () => keepPhoto({ ...edit, plant }, file));
@@ -75,11 +79,18 @@ async function pack() {
   await preparing;
   const { packing, edits } = await shelf.record();
   const late = edits.filter((edit) => edit.do === "AddPhoto");
-  const folder = (...names) => names.filter(Boolean).map((name) => name.replace(/[\\/:]|^\./g, "_")).join("/");
-  const paths = [...(packing?.files ?? []), ...late.map(({ id, label, plant, name }) => [folder(label, plant, `${id}-${name}`), id])];
+  const folder = (...names) =>
+    names
+      .filter(Boolean)
+      .map((name) => name.replace(/[\\/:]|^\./g, "_"))
+      .join("/");
+  const paths = [
+    ...(packing?.files ?? []),
+    ...late.map(({ id, label, plant, name }) => [folder(label, plant, `${id}-${name}`), id]),
+  ];
   if (!paths.length) return shelf.complain(shelf.say("nothing_to_pack"));
   const entries = await Promise.all(paths.map(async ([path, id]) => [path, (await shelf.fileOf(id)) ?? ""]));
-  if (packing?.files.length) entries.push([packing.sheet[0], `\ufeff${packing.sheet[1]}`]);
+  if (packing?.files.length) entries.push(packing.sheet);
   saveAs(await zip(entries), packing?.name ?? "photos.zip");
 }
 
@@ -106,7 +117,10 @@ function look(wanted) {
 
 function nextPlant(button) {
   const field = button.closest("[data-variety]").querySelector("[data-plant]");
-  do field.value = field.value.replace(/\d*(?=\s*$)/, (number) => (number ? Number(number) + 1 : field.value ? " 2" : 1));
+  do
+    field.value = field.value.replace(/\d*(?=\s*$)/, (number) =>
+      number ? Number(number) + 1 : field.value ? " 2" : 1,
+    );
   while (read(button, "nextPlant").taken.includes(field.value));
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
@@ -174,7 +188,10 @@ function draw(html) {
   for (const input of screen.querySelectorAll("[data-files]")) input.onchange = () => choose(input);
   if (!opened) return;
   if (opened !== screen.firstElementChild.dataset.open) screen.scrollIntoView({ block: "start" });
-  else [...screen.querySelectorAll("[data-bring-into-view]")].find(({ id }) => !before.has(id))?.scrollIntoView({ block: "nearest" });
+  else
+    [...screen.querySelectorAll("[data-bring-into-view]")]
+      .find(({ id }) => !before.has(id))
+      ?.scrollIntoView({ block: "nearest" });
 }
 
 /** Only when no edit waits: then the server has seen all that was typed. */

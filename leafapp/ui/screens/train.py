@@ -6,9 +6,10 @@ import streamlit as st
 
 from leafapp import limits, messages
 from leafapp.model.answer import Answer
+from leafapp.plots import scores
 from leafapp.service.plants import Photo
 from leafapp.service.workbench.bench import Workbench
-from leafapp.ui import choosing, page
+from leafapp.ui import choosing, page, widgets
 from leafapp.ui.choosing import OWN, Choice
 from leafapp.web.training import MOST_BYTES
 from leafapp.web.training.drawing import render
@@ -19,12 +20,18 @@ def show() -> None:
     page.stylesheet("train")
     frame = render("frame", page.language(), plants=vocabulary.plants())
     page.markup(frame, "train", _follow, script="train", data=_for_script())
+    model = page.visitor().models.get(st.session_state.get("shown_model", ""))
+    if model and (box := st.expander(page.say("results.chart"), key="chart", on_change="rerun")).open:
+        with box:
+            metrics = {method: record.metrics for method, record in model.manifest.methods.items()}
+            widgets.chart(scores.accuracy(metrics, page.language()), saving=True)
 
 
 def _follow(tap: str) -> None:
     """The model on the screen is the one that the other pages open with."""
     target, _, name = tap.partition(":")
     chosen = st.query_params.get("model", "")
+    st.session_state["shown_model"] = name
     if name:
         choosing.select(OWN + name)
     elif chosen.startswith(OWN) and chosen.removeprefix(OWN) not in page.visitor().models:

@@ -1,6 +1,7 @@
 """The Train page's routes. `assets/shelf.js` is the browser's end of them."""
 
 import json
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -29,13 +30,15 @@ from leafapp.web.training.drawing import Thumbnails, View, draw
 
 MOST_BYTES = {"photo": limits.PHOTO_BYTES, "model": visitors.MODEL_BYTES, "set": visitors.ZIP_BYTES}
 _SHELF_BYTES = 4 * limits.MB
+_REST = 30  # a page that is waiting asks again after this many times the CPU time of its last answer
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.7, 4.0  # seconds
 _FILE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 class Question(Record):
     revision: str
     shelf: dict[str, Any] | None = None  # sent only when the server has said that it lacks that revision
-    edits: list[dict[str, Any]] = []
+    edits: tuple[dict[str, Any], ...] = ()
     view: View | None = None  # none from another page, which draws nothing
     drawn: str = ""  # the digest of the HTML that the tab has
 
@@ -47,7 +50,7 @@ async def sync(request: Request) -> Response:
 
 
 def _answer(visitor: Visitor, body: bytes, language: str) -> dict[str, object]:
-    bench = Workbench.of(visitor)
+    bench, began = Workbench.of(visitor), time.thread_time()
     try:
         question = Question.model_validate(json.loads(body))
         shelf = bench.shelf(question.revision) if question.shelf is None else Shelf.model_validate(question.shelf)
@@ -73,7 +76,7 @@ def _answer(visitor: Visitor, body: bytes, language: str) -> dict[str, object]:
         html = draw(state, question.view, language, visitor.part(Thumbnails))
         if (drawn := digest(html.encode())[:16]) != question.drawn:
             answer |= {"html": html, "drawn": drawn}
-    return answer
+    return answer | {"wait": min(_LONGEST_WAIT, max(_SHORTEST_WAIT, _REST * (time.thread_time() - began)))}
 
 
 def _receive(upload: uploads.Upload) -> None:

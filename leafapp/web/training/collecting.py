@@ -49,7 +49,10 @@ class Tile:
     @classmethod
     def of(cls, photo: Photo, found: SetState, language: str) -> Self:
         leaves = [leaf for leaf in found.readings.get(photo.id, ()) if isinstance(leaf, Specimen)]
-        flaws = dict.fromkeys(flaw for leaf in leaves for flaw in leaf.flaws)
+        lost = [item.tell(language) for item in found.readings.get(photo.id, ()) if not isinstance(item, Specimen)]
+        flaws = [say(f"advice.{flaw}", language) for leaf in leaves for flaw in leaf.flaws]
+        if lost:  # of a sheet's leaves
+            flaws.append(f"{say('train.left_out', language, count=len(lost))}: {lost[0]}")
         if not photo.used:
             state, text = "out", say("train.photo_out", language)
         elif photo.id not in found.readings:
@@ -57,7 +60,7 @@ class Tile:
         elif reason := found.contents.reason(photo, found.photo_set):
             state, text = "unusable", reason.tell(language)
         elif flaws:
-            state, text = "flawed", " ".join(say(f"advice.{flaw}", language) for flaw in flaws)
+            state, text = "flawed", " ".join(dict.fromkeys(flaws))
         else:
             state, text = "used", say("train.photo_good", language)
         return cls(photo=photo, state=state, cutouts=[leaf.cutout for leaf in leaves if leaf.cutout], text=text)
