@@ -11,7 +11,7 @@ from leafapp.model.model import Model
 from leafapp.model.specimen import Miss, Specimen
 from leafapp.photos.files import PhotoFile
 from leafapp.photos.names import check_distinct
-from leafapp.service.workbench.shelf import Labels, Photo, PhotoSet, Variety, including
+from leafapp.service.workbench.shelf import Labels, Photo, PhotoSet, Variety, find, including
 from leafapp.training import intake
 from leafapp.training.dataset import TrainingSet, with_species
 from leafapp.training.duplicates import duplicates
@@ -116,8 +116,11 @@ class Contents:
         """Why a photo gives no leaf, in the visitor's own names."""
         if (found := self.reasons.get(photo.id)) is None:
             return None
-        names = {part.id: part.name for part in (*photo_set.varieties, *photo_set.photos)}
-        values = {key: names.get(str(value).partition("#")[0], value) for key, value in found.values.items()}
+        values = dict(found.values)
+        if variety := find(photo_set.varieties, str(values.get("label"))):
+            values["label"] = variety.label
+        if other := find(photo_set.photos, str(values.get("other")).partition("#")[0]):
+            values["other"] = other.name
         return replace(found, name=photo.name, values=values)
 
     def training_set(self, photo_set: PhotoSet, base: Model | None, previous: Model | None) -> TrainingSet:

@@ -183,7 +183,9 @@ class PhotoSet(Part):
     def recipe(self) -> str:
         """Equal for sets that train the same model."""
         homes = self.homes
-        shown = self.but(varieties=tuple(each for each in self.varieties if each.id in homes), photos=tuple(self.members))
+        shown = self.but(
+            varieties=tuple(each for each in self.varieties if each.id in homes), photos=tuple(self.members)
+        )
         parts = shown.model_dump_json(
             include={"id", "base", "adopted", "varieties", "photos", "settings", "hybrid", "every_leaf"},
             exclude={"varieties": {"__all__": {"plant", "removal"}}},
