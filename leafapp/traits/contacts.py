@@ -8,7 +8,7 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from leafapp.arrays import Array, Mask
 from leafapp.segmentation import masks
@@ -111,7 +111,7 @@ def _bottoms(margin: Array, prominence: float) -> Array:
     """The sharp bays that stand out by so much, the deepest first."""
     depth = curves.bays(margin)
     start = int(depth.argmin())
-    found = (find_peaks(np.roll(depth, -start), prominence=prominence)[0] + start) % len(margin)
+    found = (scipy.signal.find_peaks(np.roll(depth, -start), prominence=prominence)[0] + start) % len(margin)
     found = found[curves.turning(margin, max(2, round(0.08 * abs(curves.area(margin)) ** 0.5)))[found] < -0.5]
     return found[np.argsort(-depth[found])]
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 from scipy.special import expit
 
 from leafapp.arrays import Array
@@ -151,7 +151,7 @@ def _teeth(blade: Blade, relief: Array) -> float:
     """Each tooth has a notch beside it. One that is barely deep enough counts in part, which steadies the sum."""
     margin = blade.figure.margin
     start = int(np.abs(margin - blade.axis.tip).argmin())
-    notches, found = find_peaks(np.roll(relief, -start), height=0.1, prominence=0.2)
+    notches, found = scipy.signal.find_peaks(np.roll(relief, -start), height=0.1, prominence=0.2)
     places = margin[(notches + start) % len(margin)]
     depth = np.minimum(found["prominences"], 2.5 * found["peak_heights"])
     apart = (np.abs(places - blade.axis.base) > 14) & (np.abs(places - blade.axis.tip) > 5)
@@ -169,7 +169,7 @@ def _lobes(blade: Blade, bays: Array, area: float) -> float:
         bay = np.arange(first, last + 1) % len(margin)
         if bays[bay].max() < _SINUS * area**0.5:
             continue
-        for bottom in bay[find_peaks(bays[bay], prominence=_SINUS * area**0.5)[0]]:
+        for bottom in bay[scipy.signal.find_peaks(bays[bay], prominence=_SINUS * area**0.5)[0]]:
             from_base = margin[bottom] - blade.axis.base
             basal = abs(from_base) < 25 or abs(np.angle(from_base * np.conj(behind))) < 0.6
             if not basal and bend.take(np.arange(bottom - 8, bottom + 9), mode="wrap").min() < -0.8:
