@@ -2,14 +2,23 @@ import base64
 import json
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.browser import choose, serving
-from benchmarks.speed import phone_photo
+from leafapp.pixels import resize
+from tests import odd_files
 from tests.browser.checks import check_page, downloaded, settle
 from tests.helpers import SHARED, needs_shared, saved, unseen
+
+
+def phone_photo():
+    """12 megapixels, with a sensor's grain."""
+    large = resize(odd_files.LEAF.photo, 4000, 4000)[:, 500:3500]
+    grain = np.random.default_rng(0).standard_normal((4000, 3000, 1), np.float32) * 3
+    return saved(np.clip(large + grain, 0, 255).astype(np.uint8), "JPEG", quality=92)
 
 
 def name(page):
