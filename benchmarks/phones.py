@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import time
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlencode
@@ -21,12 +22,14 @@ class Phone:
         self.token = secrets.token_hex(20)
         self.retries = 0
         self._header = ""  # the id of the component that carries the token
-        self._socket = connect(f"ws://127.0.0.1:{port}/_stcore/stream", open_timeout=60, ping_interval=None, proxy=None)
+        self._open = ExitStack()
+        address = f"ws://127.0.0.1:{port}/_stcore/stream"
+        self._socket = self._open.enter_context(connect(address, open_timeout=60, ping_interval=None, proxy=None))
         self._run_page()
         self._run_page()
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
 
     def request(self, path: str, body: bytes | None = None, **query: str) -> Any:
         """It tries once more if it is told to."""

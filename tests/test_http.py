@@ -156,8 +156,13 @@ def test_a_large_upload_touches_no_disk_and_is_let_go(client, received, monkeypa
     assert held < 5_000_000 < 20_000_000 < peak
 
 
-def test_uploads_wait_while_others_fill_the_room(client, received):
-    with visitors.arriving(visitors.WAITING_BYTES - 4):
+def test_uploads_wait_while_others_fill_the_room(client, received, monkeypatch):
+    with visitors.arriving(visitors.ZIP_BYTES):
+        assert client.post("/api/upload/sizes?upload=phone&offer=200000", headers=VISITOR).status_code == 202
+        with pytest.raises(visitors.BusyError), visitors.arriving(limits.PHOTO_BYTES):
+            pass
+    monkeypatch.setattr(visitors, "WAITING_BYTES", 8)
+    with visitors.arriving(4):
         reply = client.post("/api/upload/sizes?upload=room", content=b"12345", headers=VISITOR)
     assert (reply.status_code, "Retry-After" in reply.headers, received) == (503, True, [])
     assert client.post("/api/upload/sizes?upload=room", content=b"12345", headers=VISITOR).status_code == 200

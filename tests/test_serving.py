@@ -29,7 +29,8 @@ def test_a_server_is_private_and_refuses_a_rebound_name():
 
         def open_page(host):
             link = socket.create_connection(("127.0.0.1", running.port))
-            connect(f"ws://{host}:{running.port}/_stcore/stream", sock=link, open_timeout=60).close()
+            with connect(f"ws://{host}:{running.port}/_stcore/stream", sock=link, open_timeout=60) as page:
+                assert page.ping().wait(60)
 
         open_page("localhost")
         with pytest.raises(InvalidStatus, match="403"):

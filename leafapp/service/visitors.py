@@ -30,6 +30,8 @@ VISITOR_BYTES = 150 * limits.MB  # sets, models and tables
 SERVER_BYTES = 300 * limits.MB  # the same, for all visitors together
 PLANT_BYTES = 100 * limits.MB  # photos being identified; apart, so that a server full of sets still answers
 WAITING_BYTES = 600 * limits.MB  # uploads that have not been reduced yet
+_PHOTO_BYTES = 5 * limits.MB
+_FOR_PHOTOS = 60 * limits.MB  # of the waiting room: larger files may not take it, so zips never shut out a phone
 _TOKEN = re.compile(r"[0-9a-zA-Z_-]{16,64}")
 
 
@@ -155,7 +157,8 @@ def arriving(size: int) -> Iterator[None]:
     """Room for an upload, from before its first byte until it is reduced or the visitor holds it."""
     with _lock:
         held = sum(visitor.held_bytes for visitor in _everyone())
-        if size + sum(_arriving) + held > WAITING_BYTES:
+        room = WAITING_BYTES if size <= _PHOTO_BYTES else WAITING_BYTES - _FOR_PHOTOS
+        if size + sum(_arriving) + held > room:
             raise BusyError("error.server_busy")
         _arriving.append(size)
     try:

@@ -1,21 +1,19 @@
 """The script that Streamlit runs for every page view."""
 
-from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
-
 import streamlit as st
 
 from leafapp import browser, messages
 from leafapp.ui import page
-from leafapp.ui.screens import train
+from leafapp.ui.screens import compare, identify, many, measure, train
 
-NAVIGATION = [name for name in ("identify", "measure", "compare", "train") if find_spec(f"leafapp.ui.screens.{name}")]
-SCREENS = (*NAVIGATION, "many")  # each is a module in `screens/` with a function `show`
-
-
-def screen(name: str) -> Callable[[], None]:
-    return lambda: import_module(f"leafapp.ui.screens.{name}").show()
+SCREENS = {
+    "identify": identify.show,
+    "measure": measure.show,
+    "compare": compare.show,
+    "train": train.show,
+    "many": many.show,
+}
+NAVIGATION = ("identify", "measure", "compare", "train")
 
 
 def navigate(tap: str) -> None:
@@ -28,8 +26,8 @@ def navigate(tap: str) -> None:
 
 st.set_page_config(page_title="Leafapp", page_icon=browser.STATIC / "icon.svg")
 pages = {
-    name: st.Page(screen(name), title=f"{page.say(f'nav.{name}')} · Leafapp", url_path=name, default=name == "identify")
-    for name in SCREENS
+    name: st.Page(show, title=f"{page.say(f'nav.{name}')} · Leafapp", url_path=name, default=name == "identify")
+    for name, show in SCREENS.items()
 }
 current = st.navigation(list(pages.values()), position="hidden")
 if st.query_params.get("lang") != page.language():

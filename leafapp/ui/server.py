@@ -1,7 +1,6 @@
 """What wraps Streamlit: our routes, compression, and warming up."""
 
 import asyncio
-import logging
 import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -73,10 +72,7 @@ class BesideThePages:
 
 # A page's uploads may arrive before its script has run, as after a restart, so its receivers are registered now.
 for _screen in pkgutil.iter_modules(screens.__path__):
-    try:
-        import_module(f"{screens.__name__}.{_screen.name}")
-    except ImportError as error:
-        logging.getLogger(__name__).warning("The page %s cannot be loaded: %s", _screen.name, error)
+    import_module(f"{screens.__name__}.{_screen.name}")
 
 ROUTES: list[BaseRoute] = [
     *web.routes(),

@@ -109,11 +109,12 @@ def test_an_open_page_goes_on_after_a_restart_under_a_base_path(phone, with_back
         expect(name(page)).to_have_text("Drawn lance", timeout=120_000)
 
 
-def test_a_22_megabyte_tiff_is_sent_once_and_the_next_photo_follows(proxy, phone):
+def test_a_22_megabyte_tiff_is_sent_once_and_the_next_photo_follows(proxy, phone, tmp_path):
     page = phone(f"{proxy.url}/many?model=practice")
     scan = saved(Image.fromarray(odd_files.UPRIGHT).resize((2450, 3015)), "TIFF")
     assert len(scan) > 22_000_000
-    choose(page, "Choose photos", {"scan.tif": scan, "next.jpg": unseen(KINDS[0])})
+    write(tmp_path, {"scan.tif": scan, "next.jpg": unseen(KINDS[0])})
+    page.get_by_label("Choose photos").set_input_files([tmp_path / "scan.tif", tmp_path / "next.jpg"])
     expect(rows(page)).to_have_count(2)
     assert [row["candidate_1"] for row in table(page)] == [odd_files.KIND, KINDS[0]]
     assert proxy.sent == {"scan.tif": 1, "next.jpg": 1}

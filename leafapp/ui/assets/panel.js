@@ -48,7 +48,8 @@ async function poll(bar) {
 }
 
 /** `data-then` names a part that must be in view even if the start is not. */
-function reveal(element) {
+async function reveal(element) {
+  await Promise.allSettled([...element.querySelectorAll("img[src^='data:']")].map((picture) => picture.decode()));
   element.scrollIntoView({ block: element.dataset.align ?? "nearest" });
   if (element.dataset.align === "start") {
     // From the top of the page, no further than it takes to show it all.

@@ -12,7 +12,7 @@ from leafapp.model.identification import Identifier
 from leafapp.networks import store
 from leafapp.service import hosting, plants
 from leafapp.service.plants import Photo, Plant
-from leafapp.ui import choosing, page, widgets
+from leafapp.ui import choosing, page, picker, widgets
 from leafapp.ui.choosing import Choice
 from leafapp.ui.picker import Button
 from leafapp.ui.screens import history, samples, train, why, without_signal
@@ -79,14 +79,11 @@ def show() -> None:
             if found := identified(choice):
                 history.remember(choice, found.answer, found.photos, found.pictures)
                 _card(choice, found)
-        camera = Button(
-            label=page.say("picker.next" if found else "picker.camera"), to="plant", camera=True, large=True
-        )
-        page.panel("picker", "camera", buttons=[camera])  # the style sheet keeps it in view below a long answer
-    with below if not has_plant else buttons:
-        page.panel(
-            "other_ways", "other-ways", samples.toggle, gallery=Button(label=page.say("picker.gallery"), to="plant")
-        )
+        label = page.say("picker.next" if found else "picker.camera")
+        # The style sheet keeps this one in view below a long answer.
+        picker.show("camera", Button(label=label, to="plant", camera=True, large=True))
+        gallery = Button(label=page.say("picker.gallery"), to="plant")
+        page.panel("other_ways", "other-ways", samples.toggle, gallery=gallery)
         with st.container():
             samples.show()
         if found and len(found.photos) < limits.SAME_PLANT_PHOTOS:
@@ -96,13 +93,8 @@ def show() -> None:
     else:
         page.panel("good_photo", "good-photo")
     _networks(choice)
-    if (
-        found
-        and not found.answer.fault
-        and (box := st.expander(page.say("why.title"), key="why", on_change="rerun")).open
-    ):
-        with box:
-            why.show(choice.model, found.answer.method, found.photos)
+    if found and not found.answer.fault:
+        why.show(choice.model, found.answer.method, found.photos)
     history.show()
     without_signal.show(choice)
     page.panel("links", "links", page.go_to, links=[("many", page.say("nav.many"))])
@@ -129,7 +121,7 @@ def _another_leaf() -> None:
         Button(label=page.say("picker.another_gallery"), to="plant", fields={"same": "plant"}, multiple=True),
     ]
     page.panel("heading", title="", hint=page.say("picker.same_plant"))
-    page.panel("picker", "another", buttons=buttons)
+    picker.show("another", *buttons)
 
 
 def _networks(choice: Choice) -> None:

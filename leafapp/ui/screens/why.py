@@ -9,17 +9,15 @@ import streamlit as st
 
 from leafapp.arrays import Array
 from leafapp.browser import card
-from leafapp.features import shape
 from leafapp.model.answer import Answer, percent
 from leafapp.model.identification import Identifier
 from leafapp.model.model import Model
-from leafapp.plots import pictures
+from leafapp.plots import atlas, pictures
 from leafapp.segmentation.leaf import Leaf
 from leafapp.segmentation.scene import Scene
 from leafapp.service import plants
 from leafapp.service.identifying import identifier
 from leafapp.service.plants import Photo
-from leafapp.traits.portrait import portrait
 from leafapp.ui import page
 
 _FIRST_CLASSES = 5
@@ -34,6 +32,12 @@ class Cell:
 
 
 def show(model: Model, given: str, photos: Sequence[Photo]) -> None:
+    if (box := st.expander(page.say("why.title"), key="why", on_change="rerun")).open:
+        with box:
+            _reasons(model, given, photos)
+
+
+def _reasons(model: Model, given: str, photos: Sequence[Photo]) -> None:
     """The method chosen here changes only what is shown here."""
     language, visitor = page.language(), page.visitor()
     ready = {name: identifier(model, name, lang=language) for name in model.classifiers if model.method(name).is_ready}
@@ -47,17 +51,26 @@ def show(model: Model, given: str, photos: Sequence[Photo]) -> None:
     if answer.fault or not (leaf := _latest_leaf(chosen, answer, shots)):
         page.notice(page.say("verdict.no_leaf"))
         return
-    parts, stages, traits = visitor.run(
-        lambda: (chosen.parts(leaf), pictures.stages(chosen.method, leaf, model.settings), portrait(leaf.cutout).traits)
-    )
-    if parts:
+    if parts := visitor.run(lambda: chosen.parts(leaf)):
         _parts(model, answer, parts)
+    stages = visitor.run(lambda: pictures.stages(chosen.method, leaf, model.settings))
     shown = [(pictures.as_uri(picture, 300), page.say(f"picture.{stage}")) for stage, picture in stages.items()]
     page.panel("pictures", title=page.say("why.stages", method=name), pictures=shown, wide=True)
+    if not chosen.method.whole_photo:
+        _measurements(chosen, answer, leaf)
+
+
+def _measurements(chosen: Identifier, answer: Answer, leaf: Leaf) -> None:
+    model, visitor = chosen.model, page.visitor()
+    seen = visitor.run(lambda: atlas.overlay(model, leaf, chosen.method))
+    first = [model.labels.index(each.label) for each in answer.candidates[:1]]
+    if first:
+        page.panel(
+            "drawing", "energies", drawing=visitor.run(lambda: atlas.energies(model, first, chosen.language, seen))
+        )
     rows = [
         (page.say(f"measure.{trait}"), f"{value:.3g}" if math.isfinite(value) else "", page.say(f"unit.{trait}"))
-        for trait, value in traits.items()
-        if trait in shape.NAMES
+        for trait, value in seen.traits.items()
     ]
     columns = [page.say(f"table.{column}") for column in ("measurement", "value", "meaning")]
     page.panel("table", title=page.say("why.leaf"), columns=columns, rows=rows)
