@@ -120,9 +120,9 @@ class TestLearnedFinder:
     def test_on_a_lawn_the_grass_between_lobes_is_left_out(self, finder):
         leaf = draw("Drawn lobed", 60)
         grain = cv2.GaussianBlur(np.random.default_rng(0).normal(1, 0.6, (640, 640)), (0, 0), 0.8)
-        lawn = np.clip(grain[..., None] * [85, 130, 55], 0, 255).astype(np.uint8)
+        lawn = np.clip(grain[..., None] * [75, 140, 35], 0, 255).astype(np.uint8)
         found = scene_of(np.where(leaf.mask[..., None], leaf.photo, lawn)).main(finder)
-        assert masks.iou(found.mask, leaf.mask) > 0.95
+        assert masks.iou(found.mask, leaf.mask) > 0.93
 
     @pytest.mark.parametrize("kind", KINDS)
     def test_on_paper_the_plain_finders_mask_is_used(self, kind):

@@ -26,7 +26,6 @@ RAREST, ANY_LIGHT = 2e-5, 0.15  # the share that every bin has; and how much a h
 EVIDENCE = (-5.0, 4.0)  # the limits of one colour's log-odds
 TRUST, CAUTION = 0.6, 0.5  # the weight of the tracer's log-odds, and a lean toward the ground
 SUREST, SUREST_IF_GREEN = 6.0, 1.8
-GREENNESS = 0.1  # the least log(G/B) of a green
 ROUNDS = 2
 
 
@@ -60,8 +59,8 @@ def trace(picture: Rgb, belief: Array, *, among_leaves: bool) -> Mask:
 def _by_colour(crop: Rgb, odds: Array) -> Array:
     """The tracer's log-odds, plus those of each pixel's colour being the leaf's and not the ground's.
 
-    The tracer's word that a pixel is leaf counts for little if the pixel is green, since grass shows between lobes
-    and through holes. For other colours it counts in full, or a brown spot over soil would become a hole.
+    The tracer's word that a pixel is leaf counts for little if the pixel is a stronger green than the leaf, as grass
+    between lobes is. Elsewhere it counts in full, or a brown spot, a pale midrib or a glint would become a hole.
     """
     logarithm = np.log(np.arange(256, dtype=np.float32) + DARKEST)
     red, green, blue = cv2.split(cv2.LUT(cv2.GaussianBlur(crop, (0, 0), 0.7), logarithm))
@@ -70,8 +69,9 @@ def _by_colour(crop: Rgb, odds: Array) -> Array:
         (green - red, green - blue, green), BINS, BIN_SCALES, BIN_OFFSETS, strict=True
     ):
         colour = colour * bins + np.clip(axis * scale + offset, 0, bins - 1).astype(np.int32)
-    surest = np.where((green > red) & (green > blue + GREENNESS), np.float32(SUREST_IF_GREEN), np.float32(SUREST))
-    prior = np.clip(TRUST * odds, -SUREST, surest) - CAUTION
+    vivid = green - blue
+    grassy = (green > red) & (vivid > cv2.mean(vivid, (odds > 0).astype(np.uint8))[0])
+    prior = np.clip(TRUST * odds, -SUREST, np.where(grassy, np.float32(SUREST_IF_GREEN), np.float32(SUREST))) - CAUTION
     near = masks.depth(odds <= 0) < 0.075 * max(crop.shape)
     for _ in range(ROUNDS):
         mask = odds > 0

@@ -59,13 +59,13 @@ def find(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
     beliefs = _subjects(seen) if seen.score >= LEAF_SCORE else []
     found = []
     for belief in beliefs:
-        leaf = next((each for each in on_plain if _same_leaf(each.mask[frame], belief)), None)
+        leaf = next((each for each in on_plain if _same_leaf(each.mask[frame], belief, alone=len(beliefs) == 1)), None)
         if leaf is None:
             mask = np.zeros(photo.shape[:2], bool)
             mask[frame] = _blade(picture, belief, among_leaves=len(beliefs) > 1 or _is_crowded(seen, belief > 0.5))
             cut_off = masks.is_cut_off(mask[frame])
             leaf = Leaf(photo=photo, mask=mask, plain=bool(on_plain), crowded=False, cut_off=cut_off)
-        if leaf.mask.any() and leaf not in found:
+        if leaf.mask.any():
             found.append(leaf)
     if not found:
         return ()
@@ -101,13 +101,13 @@ def _main_belief(chance: Array) -> Array:
     return np.minimum(chance * (0.5 / level), 1) * masks.grow(piece, 3)
 
 
-def _same_leaf(sharp: Mask, belief: Array) -> bool:
+def _same_leaf(sharp: Mask, belief: Array, *, alone: bool) -> bool:
     """Overlap, forgiving what lies within the head's own blur of the edge."""
     size = 224
     sharp, rough = masks.scaled(sharp, size, size), cv2.resize(belief, (size, size)) > 0.5
+    if alone and np.pi * masks.depth(sharp).max() ** 2 < _INTRICATE * sharp.sum():
+        return bool(np.sum(rough & ~masks.grow(sharp, 4)) < 0.08 * sharp.sum())  # the head blurs leaflets together
     missed, added = np.sum(rough & ~masks.grow(sharp, 2)), np.sum(sharp & ~masks.grow(rough, 2))
-    if np.pi * masks.depth(sharp).max() ** 2 < _INTRICATE * sharp.sum():
-        return bool(missed < 0.1 * sharp.sum())  # the head takes a leaflet for the leaf, and loses what is thin
     return bool(missed + added < 0.04 * sharp.sum())
 
 

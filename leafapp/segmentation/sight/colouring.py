@@ -17,7 +17,10 @@ def by_colour(square: Tensor, odds: Tensor) -> Tensor:
     axes = zip((green - red, green - blue, green), edges.BINS, edges.BIN_SCALES, edges.BIN_OFFSETS, strict=True)
     first, second, third = ((x * scale + offset).op("Clip", 0.0, n - 1.0).op("Floor") for x, n, scale, offset in axes)
     colour = ((third * edges.BINS[0] + first) * edges.BINS[1] + second).cast(TensorProto.INT64)
-    surest = ((green > red) & (green > blue + edges.GREENNESS)).op("Where", edges.SUREST_IF_GREEN, edges.SUREST)
+    vivid, leaf = green - blue, (odds > 0).cast()
+    usual = (vivid * leaf).reduce("Sum") / (leaf.reduce("Sum") + 1)
+    grassy = (green > red) & (vivid > usual)
+    surest = grassy.op("Where", edges.SUREST_IF_GREEN, edges.SUREST)
     prior = (edges.TRUST * odds).op("Max", -edges.SUREST).op("Min", surest) - edges.CAUTION
     some = colour.op("Slice", [0, 0], [edges.SIDE] * 2, [2, 3], [2, 2]).reshape(-1)
     for _ in range(edges.ROUNDS):

@@ -73,7 +73,7 @@ def look(colours: Tensor, short_pass: onnx.ModelProto, backbone_prefix: str) -> 
     peak = main.reduce("Max")
     level = (0.6 * peak).op("Clip", learned.FAINTEST, 0.5)
     half_main, half_leaves = planes.pooled(main, 2, "Max"), (planes.pooled(leaves, 2) > 0.5).cast()
-    likely, solid = (half_main > level).cast(), (planes.pooled(bodies, 2) > 0.5).cast()
+    likely, solid = (half_main > level).cast(), (planes.pooled(1 - bodies, 2, "Max") < 0.5).cast()
     middle = planes.smoothed(half_main * half_main * half_main, np.ones(11)) * likely * (1 + solid)
     seed = (middle > middle.reduce("Max") * 0.999).cast()
     flooded = _flood(concat([seed, seed], 1), concat([likely, solid], 1))
