@@ -1,4 +1,4 @@
-"""Moving a blurry belief about a leaf onto its true edge, by a small network and then by colour, so that teeth survive."""
+"""Moving a blurry belief about a leaf onto its true edge, by a small network and then by colour."""
 
 from functools import cache
 
