@@ -20,7 +20,8 @@ from leafapp.training.study import Study
 from shipping import studies
 
 _DIRECTIONS, _HALF_DAMPED = 32, 40  # set on `tropical`: a direction with that many times the mean variance is halved
-_STEPS = 3  # per standard deviation of a feature. The noise of that is below the int8 backbone's own
+# Per standard deviation of a feature. In a network's long rows that noise averages out, and is near int8's own.
+_LONG_STEPS, _SHORT_STEPS = 3, 32
 
 
 def study(data: Path, name: str, progress: Progress = silent) -> Study:
@@ -50,14 +51,15 @@ def keep_leaf_pictures(leaves: list[Specimen]) -> None:
 
 
 def _rounded(photos: TrainingSet) -> TrainingSet:
-    """Long feature rows on a coarse grid, so that the file compresses to a third."""
+    """Feature rows on a coarse grid, so that the file compresses to a third."""
     steps = {}
     for part in ("features", "views"):
         tables = [getattr(leaf, part) for leaf in photos.specimens]
         for kind in {kind for table in tables for kind in table}:
             rows = np.vstack([table[kind] for table in tables if kind in table], dtype=np.float32)
-            if len(rows) > 100 and rows.shape[1] > 500:
-                steps[kind] = 2 ** np.floor(np.log2(np.nanstd(rows, axis=0) / _STEPS + 1e-6) + 0.5)
+            if len(rows) > 100:
+                count = _LONG_STEPS if rows.shape[1] > 500 else _SHORT_STEPS
+                steps[kind] = 2 ** np.round(np.log2(np.nanstd(rows, axis=0) / count + 1e-6))
 
     def coarse(table: dict[str, Array]) -> dict[str, Array]:
         return {
