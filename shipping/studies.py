@@ -8,7 +8,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from leafapp import features
+import leafapp
 from leafapp.digests import digest
 from leafapp.model.classes import ClassInfo
 from leafapp.model.specimen import Specimen
@@ -27,6 +27,11 @@ memory = joblib.Memory(cache_folder() / "studies", verbose=0)
 MAIN_SOURCE = "tropical"
 _MAIN_SOURCE_PHOTOS = 20  # per species. They are all of one set-up, so more add little but size
 _PRACTICE_LEAVES = 20
+_SOURCES = (
+    *(f"{folder}/**/*.py" for folder in ("photos", "networks", "segmentation", "features", "traits", "words")),
+    *(f"training/{name}.py" for name in ("intake", "describing", "augmentation")),
+    "model/specimen.py",
+)
 _PLANS = {
     "tropical": Plan(words=True, copies=1),
     "grapevine": Plan(),
@@ -37,9 +42,10 @@ _PLANS = {
 
 @cache
 def _version() -> str:
-    """Of all that a specimen depends on, beside its photo and plan."""
-    finder = b"".join(path.read_bytes() for path in sorted(SHIPPED_MODELS.glob("*.onnx")))
-    return f"{features.VERSION}-{store.BACKBONE.graph}-{store.WORDS.graph}-{digest(finder)}"
+    """Of all that a specimen depends on, beside its photo and plan: the finder's weights, and the code."""
+    package = Path(leafapp.__file__).parent
+    files = [*SHIPPED_MODELS.glob("*.onnx"), *(path for pattern in _SOURCES for path in package.glob(pattern))]
+    return digest(b"".join(path.read_bytes() for path in sorted(files)))
 
 
 @cache
