@@ -147,7 +147,8 @@ def test_a_class_that_names_a_species_gets_its_poison_mark():
         None,
         "answer.poisonous_raw",
     ]
-    assert training.wants_words(data)
+    assert training.wants_words(data.with_classes(["Mangifera indica"]))
+    assert not training.wants_words(TrainingSet().with_classes(["Apel", "Kelapa", "Manalagi"]))  # varieties of mango
     varieties = TrainingSet().with_classes(["Sidikalang", "Tapaktuan"])
     for label in varieties.classes:
         varieties = varieties.describing(label, species="nilam")

@@ -51,10 +51,9 @@ class TrainingSet:
         )
 
     def with_classes(self, labels: Iterable[str]) -> Self:
-        """A new class whose name is a species in the vocabulary gets that species, and its poison mark."""
         new = sorted(set(labels) - set(self.classes))
         check_distinct([*self.classes, *new])
-        added = {label: with_species(ClassInfo(label=label), label) for label in new}
+        added = {label: class_called(label) for label in new}
         return replace(self, classes={**self.classes, **added})
 
     def describing(self, label: str, **values: object) -> Self:
@@ -106,6 +105,16 @@ class TrainingSet:
 
     def check(self) -> None:
         check_trainable([leaf.label for leaf in self.specimens], self.classes)
+
+
+def class_called(label: str) -> ClassInfo:
+    """A Latin name gives its species. A common name gives only a poison mark: Apel and Kelapa are also mangoes."""
+    info = with_species(ClassInfo(label=label), label)
+    return (
+        info
+        if vocabulary.find(label, common=False) is not None
+        else info.model_copy(update={"species": "", "latin": ""})
+    )
 
 
 def with_species(info: ClassInfo, name: str) -> ClassInfo:

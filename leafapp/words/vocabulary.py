@@ -52,19 +52,21 @@ def load() -> Vocabulary:
     return Vocabulary(plants=plants(), vectors=vectors)
 
 
-def find(name: str) -> int | None:
+def find(name: str, *, common: bool = True) -> int | None:
     """The row of the plant that a name means.
 
     A Latin name or synonym may be followed by anything, such as its author or a cultivar. A common name must be whole,
     apart from "leaf" or "daun", and belong to one plant only.
     """
-    latin, common = _indexes()
+    latin, by_common = _indexes()
     words = _words(name)
     for count in range(min(len(words), 3), 0, -1):  # an epithet may have a hyphen
         if (row := latin.get("".join(words[:count]))) is not None:
             return row
+    if not common:
+        return None
     bare = [word for word in words if word not in ("daun", "leaf", "leaves")]
-    rows = common.get("".join(words)) or common.get("".join(bare)) or ()
+    rows = by_common.get("".join(words)) or by_common.get("".join(bare)) or ()
     return min(rows) if len(rows) == 1 else None
 
 

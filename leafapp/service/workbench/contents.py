@@ -13,7 +13,7 @@ from leafapp.photos.files import PhotoFile
 from leafapp.photos.names import check_distinct
 from leafapp.service.workbench.shelf import Labels, Photo, PhotoSet, Variety, find, including
 from leafapp.training import intake
-from leafapp.training.dataset import TrainingSet, with_species
+from leafapp.training.dataset import TrainingSet, class_called, with_species
 from leafapp.training.duplicates import duplicates
 from leafapp.training.intake import LeftOut
 from leafapp.words import vocabulary
@@ -62,7 +62,7 @@ def _info(variety: Variety, base: Model | None) -> ClassInfo:
         if variety.label != earlier:  # its common names would hide the new name
             info = info.model_copy(update={"label": variety.label, "names": {}})
     else:
-        info = with_species(ClassInfo(label=variety.label), variety.label if variety.species is None else "")
+        info = class_called(variety.label) if variety.species is None else ClassInfo(label=variety.label)
     if variety.species is not None:
         info = with_species(info.model_copy(update={"species": "", "latin": ""}), variety.species)
     texts = {"local_name": variety.local_name, "note": variety.note}
