@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page, Playwright
+from playwright.sync_api import BrowserType, Page
 
 from benchmarks.browser import CHROMIUM, PHONE
 
@@ -53,22 +53,30 @@ def hosting(folder: Path, port: int = 0) -> Iterator[Host]:
 
 
 @contextmanager
-def handset(playwright: Playwright, profile: Path, *flags: str, **options: Any) -> Iterator[Page]:
+def handset(chromium: BrowserType, profile: Path, *flags: str, **options: Any) -> Iterator[Page]:
     """A browser from its start to its end. What it stored is there for the next with the same profile."""
     settings = PHONE | {"locale": "en-GB", "args": ["--disable-background-networking", *flags]} | options
-    with playwright.chromium.launch_persistent_context(profile, executable_path=CHROMIUM, **settings) as context:
+    with chromium.launch_persistent_context(profile, executable_path=CHROMIUM, **settings) as context:
         context.set_default_timeout(180_000)
         yield context.pages[0]
 
 
 def open_app(page: Page, url: str) -> None:
     page.goto(url)
-    page.wait_for_selector("[data-offline=ready]", state="attached")
+    wait_until_ready(page)
 
 
-def give(page: Page, files: dict[str, bytes], *, same_plant: bool = False) -> None:
+def wait_until_ready(page: Page) -> None:
+    stage = page.locator("[data-offline=ready], [data-offline=failed]").get_attribute("data-offline")
+    if stage != "ready":
+        raise RuntimeError(page.inner_text("[data-region=status]"))
+
+
+def give(page: Page, files: dict[str, bytes] | list[Path], *, same_plant: bool = False) -> None:
     """Hand photos to the app's gallery button, and wait until it has answered them all."""
     field = "input[multiple][data-same-plant]" if same_plant else "input[multiple]:not([data-same-plant])"
-    payload: Any = [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in files.items()]
+    payload: Any = files
+    if isinstance(files, dict):
+        payload = [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in files.items()]
     page.set_input_files(field, payload)
     page.wait_for_selector("[data-region=doings] .busy", state="detached")

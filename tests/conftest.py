@@ -10,6 +10,7 @@ from leafapp.errors import NetworkError
 from leafapp.networks import store
 from leafapp.parallel import one_thread_per_photo
 from tests.helpers import SHARED, drawn_files, lacking, write
+from tests.offline_models import RUNTIME
 
 one_thread_per_photo()
 settings.register_profile(
@@ -51,6 +52,16 @@ def with_words():
         return store.WORDS.fetch()
     except NetworkError as error:
         return lacking(f"the second opinion cannot be had: {error}")
+
+
+@pytest.fixture(scope="session")
+def with_runtime(with_backbone):
+    """onnxruntime-web from npm, in place of its CDN."""
+    if not RUNTIME.is_dir():
+        lacking("`npm ci` has not been run")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEAFAPP_WEB_RUNTIME", str(RUNTIME))
+        yield
 
 
 @pytest.fixture

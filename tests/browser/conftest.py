@@ -4,6 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.browser import CHROMIUM, PHONE, launch, serving
 from tests.browser.proxy import in_front_of
 from tests.helpers import SHARED, lacking
+from tests.offline_models import RUNTIME
 
 pytest.register_assert_rewrite("tests.browser.checks")
 expect.set_options(timeout=60_000)
@@ -24,7 +25,9 @@ def published(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def server(browser, with_backbone, published):
-    with serving(LEAFAPP_MODELS=str(published), LEAFAPP_SAMPLES=str(SHARED / "samples")) as running:
+    with serving(
+        LEAFAPP_MODELS=str(published), LEAFAPP_WEB_RUNTIME=str(RUNTIME), LEAFAPP_SAMPLES=str(SHARED / "samples")
+    ) as running:
         yield running
 
 

@@ -104,6 +104,8 @@ async function take(file, samePlant) {
   }
   state.rows += Number(!samePlant);
   await open(plant);
+  const added = plant.photos.at(-1);
+  if (added?.unused) [...document.querySelectorAll(".unused")].at(-1)?.scrollIntoView({ block: "center" });
 }
 
 async function undoably(id, change) {

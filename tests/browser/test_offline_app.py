@@ -1,0 +1,264 @@
+"""The exported app, on a phone that keeps its storage from one start of the browser to the next."""
+
+import io
+import re
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
+from playwright.sync_api import expect
+
+import leafapp
+from benchmarks.hosting import give, handset, hosting, open_app, wait_until_ready
+from leafapp.browser import card
+from leafapp.photos.sets import open_set
+from leafapp.segmentation.scene import Scene
+from leafapp.service.identifying import identifier
+from tests.browser.checks import downloaded
+from tests.helpers import saved, unseen
+from tests.offline_models import BLANK, HEART, LANCE, LOBED, practice
+
+CHANGES = {HEART: {"local_name": "<i>Hati</i>", "note": "2.9% oil & <b>more</b>"}}
+NEWER = {HEART: {"local_name": "Jantung"}, LOBED: {"poisonous": True, "edible_cooked": True}}
+PATH = "/some%20one/leaves/"
+
+
+@pytest.fixture(scope="module")
+def exported(with_runtime, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    leafapp.export(practice(CHANGES), folder)
+    return folder
+
+
+@pytest.fixture
+def www(exported, tmp_path):
+    shutil.copytree(exported, tmp_path / "www/some one/leaves")
+    return tmp_path / "www"
+
+
+@pytest.fixture
+def restart(browser, tmp_path):
+    return partial(handset, browser.browser_type, tmp_path / "profile")
+
+
+@pytest.fixture(scope="module")
+def running(browser, exported, tmp_path_factory):
+    with hosting(exported) as host, handset(browser.browser_type, tmp_path_factory.mktemp("profile")) as page:
+        open_app(page, host.url)
+        yield page
+
+
+def answers(page):
+    return page.eval_on_selector_all(
+        "[data-file]", "all => all.map(({ dataset }) => [dataset.file, dataset.verdict, dataset.label])"
+    )
+
+
+def parts(host):
+    return [path for path, _ in host.sent if "/parts/" in path]
+
+
+def test_after_one_visit_it_answers_with_no_server_and_keeps_its_answers(www, restart):
+    with hosting(www) as host, restart() as page:
+        asked = []
+        page.context.on("request", lambda request: asked.append(request.url))
+        open_app(page, host.url + PATH)
+        expect(page.get_by_text("Ready. It works with no signal.")).to_be_visible()
+        assert sum(size for _, size in host.sent) < 30e6
+        assert all(url.startswith(host.url + PATH) for url in asked)
+        assert page.context.new_cdp_session(page).send("Page.getInstallabilityErrors")["installabilityErrors"] == []
+
+    with restart() as page:
+        open_app(page, f"{host.url}{PATH}index.html?from=home")
+        give(page, {"a.jpg": unseen(HEART), "b.jpg": unseen(LANCE), "c.png": BLANK})
+        given = [["c.png", "no_leaf", ""], ["b.jpg", "identified", LANCE], ["a.jpg", "identified", HEART]]
+        assert answers(page) == given
+
+    with hosting(www, host.port) as host, restart(locale="id-ID", color_scheme="dark") as page:
+        open_app(page, host.url + PATH)
+        assert answers(page) == given
+        assert sum(size for path, size in host.sent if not path.endswith("sw.js")) < 100
+        page.click("[data-file='a.jpg'] button")
+        expect(page.locator(".answer h2")).to_have_text("<i>Hati</i>")
+        page.get_by_text("Hapus semua").click()
+        expect(page.locator("[data-file]")).to_have_count(0)
+        page.get_by_text("Kembalikan").click()
+        expect(page.locator("[data-file]")).to_have_count(3)
+        page.get_by_text("Hapus jawaban ini").click()
+        expect(page.locator("[data-file]")).to_have_count(2)
+        page.reload()
+        expect(page.locator("[data-file]")).to_have_count(2)
+
+
+def test_a_new_model_replaces_the_old_one_whole_and_leaves_its_neighbour_alone(www, exported, restart):
+    shutil.copytree(exported, www / "some one/leaves/other")
+    with hosting(www) as host, restart() as page:
+        open_app(page, host.url + PATH)
+        give(page, {"old.jpg": unseen(HEART)})
+        host.sent.clear()
+        open_app(page, f"{host.url}{PATH}other/")
+        assert (parts(host), answers(page)) == ([], [])
+
+        leafapp.export(practice(NEWER), www / "some one/leaves", overwrite=True)
+        host.breaks = lambda path: path.endswith("index.html")  # the last file of a release
+        open_app(page, host.url + PATH)
+        expect(page.get_by_text("this is still the old one")).to_be_visible()
+        give(page, {"between.jpg": unseen(HEART)})
+        expect(page.locator(".answer h2")).to_have_text("<i>Hati</i>")
+
+        host.breaks = lambda path: False
+        page.reload()
+        expect(page.locator(".columns")).to_contain_text("Jantung")
+        assert 0 < sum(size for path, size in host.sent if "/parts/" in path) < 2e6
+
+    with restart() as page:
+        open_app(page, host.url + PATH)
+        give(page, {"new.jpg": unseen(LOBED)})
+        expect(page.locator(".answer [data-warning]")).to_contain_text("is poisonous raw.")
+        expect(page.locator("[data-file='old.jpg']")).to_contain_text("<i>Hati</i>")
+        stored = page.evaluate(
+            f"caches.open('leafapp:{PATH}').then((c) => c.keys()).then((all) => all.map((r) => r.url))"
+        )
+        assert len(set(re.findall("app-[0-9a-f]+", " ".join(stored)))) == 1
+        open_app(page, f"{host.url}{PATH}other/")
+        give(page, {"other.jpg": unseen(HEART)})
+        expect(page.locator(".answer h2")).to_have_text("<i>Hati</i>")
+
+
+def test_a_broken_download_goes_on_where_it_stopped(www, restart):
+    with hosting(www) as host:
+        host.breaks = lambda path: len(parts(host)) >= 12
+        with restart() as page:
+            page.goto(host.url + PATH)
+            expect(page.get_by_text("The link is lost")).to_be_visible()
+            assert 0 < float(page.get_attribute("progress", "value")) < 15
+            assert page.get_attribute("html", "data-offline") != "ready"
+        host.breaks = lambda path: len(parts(host)) >= 24 and "/parts/" in path
+        with restart() as page:
+            page.goto(host.url + PATH)
+            expect(page.get_by_text("The link is lost")).to_be_visible()
+            host.breaks = lambda path: False
+            wait_until_ready(page)
+    assert sorted(parts(host)) == sorted(f"{PATH}parts/{part.name}" for part in www.glob("*/*/parts/*"))
+
+
+def test_the_card_is_the_servers_card(running):
+    photos = {"a.jpg": unseen(HEART), "b.png": BLANK, "c.jpg": unseen(HEART, 1)}
+    give(running, {"a.jpg": photos["a.jpg"]})
+    give(running, {name: photos[name] for name in ("b.png", "c.jpg")}, same_plant=True)
+    model = practice(CHANGES)
+    model = replace(model, specimens=(), classifiers={"pocket": model.classifiers["pocket"]})
+
+    def plain(markup):
+        """Without its pictures, and the figures, which differ a little from one processor to another."""
+        parsed = running.evaluate("(html) => new DOMParser().parseFromString(html, 'text/html').body.innerHTML", markup)
+        runners_up = re.sub(r'<span class="together">.*?</span>', "", parsed)
+        return re.sub(r'src="[^"]*"|(&lt;)?\d+%|\s+|Very likely|Likely', "", runners_up)
+
+    answer = identifier(model, "pocket").answer([(name, Scene(data)) for name, data in photos.items()])
+    shown = running.locator(".answer").evaluate("(each) => each.outerHTML")
+    assert plain(shown) == plain(str(card.render(answer, model, ["data:,"] * 3)))
+    expect(running.locator(".unused")).to_contain_text("no leaf was found in it")
+    expect(running.locator(".unused")).to_be_in_viewport()
+
+    running.locator(".unused").get_by_text("Remove").click()
+    expect(running.locator(".shots li")).to_have_count(2)
+    running.reload()  # as when the phone closes the page for its camera
+    expect(running.get_by_text("From 2 leaves")).to_be_visible()
+    wait_until_ready(running)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_it_fits_a_phone_and_can_be_read_aloud(running, scheme):
+    running.emulate_media(color_scheme=scheme)
+    give(running, {"a.jpg": unseen(LANCE), "b.jpg": unseen(HEART)})
+    expect(running.get_by_text("Next plant", exact=True)).to_be_in_viewport(ratio=1)
+    running.get_by_text("This is wrong").click()
+    assert running.evaluate("document.documentElement.scrollWidth") == 360
+    found = Axe().run(running).response["violations"]
+    assert [each["id"] for each in found if each["impact"] in ("serious", "critical")] == []
+
+
+def test_corrected_photos_leave_as_a_set_that_training_reads(running):
+    odd = '=Nilam "Aceh"/2, ñ'
+    give(running, {"kept private.jpg": unseen(LOBED), "a.jpg": unseen(HEART)})
+    give(running, {"b.jpg": unseen(HEART, 1), "blank.png": BLANK}, same_plant=True)
+    running.get_by_text("This is wrong").click()
+    running.select_option("select", LANCE)
+    running.get_by_role("button", name="Save").click()
+    give(running, {"c.jpg": unseen(LOBED, 1)})
+    running.get_by_text("This is wrong").click()
+    running.fill("input[name=other]", odd)
+    running.get_by_role("button", name="Save").click()
+
+    data = downloaded(running, running.get_by_text("Share the plants that you named (2)"))
+    with open_set(data, known_classes=practice().labels) as shared:
+        assert sorted(photo.label for photo in shared.photos) == [odd, LANCE, LANCE]
+        assert len({photo.plant for photo in shared.photos}) == 2
+        assert not shared.passed_over
+        assert [
+            each.label for each in leafapp.identify([each.read() for each in shared.photos], "practice", "pocket")
+        ].count(HEART) == 2
+
+
+def test_a_file_is_read_as_the_server_reads_it_or_its_fault_is_named(running):
+    photo = unseen(LANCE)
+    image, exif = Image.open(io.BytesIO(photo)), Image.Exif()
+    exif[274] = 6
+    sound = {
+        "turned.jpg": saved(image.rotate(90, expand=True).resize((1500, 1500)), "JPEG", exif=exif),
+        "no end.jpg": photo[:-2],
+        "no end, then a video.jpg": photo[:-2] + b"\xff\xd8\xff\xe0 and so on",
+        "progressive.jpg": saved(image, "JPEG", progressive=True),
+    }
+    damaged = {kind: (data := saved(image, kind))[: len(data) * 2 // 3] for kind in ("JPEG", "PNG", "WEBP")}
+    unreadable = {"a.heic": saved(image, "HEIF"), "a.tif": saved(image, "TIFF"), "a.txt": b"leaf", "empty.jpg": b""}
+    give(running, sound | damaged | unreadable)
+    for name in sound:
+        expect(running.locator(f"[data-file='{name}']")).to_have_attribute("data-label", LANCE)
+    for names, text in ((damaged, "part of the photo is missing"), (unreadable, "set the camera to save JPEG")):
+        for name in names:
+            expect(running.locator(f"[data-file='{name}'][data-verdict=error]")).to_contain_text(text)
+
+
+def test_a_full_disk_is_told_and_costs_no_answer(www, restart):
+    with hosting(www) as host, restart() as page:
+        quota = partial(page.context.new_cdp_session(page).send, "Storage.overrideQuotaForOrigin")
+        quota({"origin": host.url, "quotaSize": 5e6})
+        page.goto(host.url + PATH)
+        expect(page.get_by_text("storage is full")).to_be_visible()
+        quota({"origin": host.url})
+        page.get_by_text("Try again", exact=True).click()
+        expect(page.locator("[data-offline=ready]")).to_be_attached(timeout=180_000)
+        quota({"origin": host.url, "quotaSize": 1})
+        give(page, {"a.jpg": unseen(HEART)})
+        expect(page.get_by_text("not saved. This phone's storage is full")).to_be_visible()
+        assert answers(page) == [["a.jpg", "identified", HEART]]
+
+
+def test_plain_http_and_an_old_browser_are_told_what_to_do(www, restart):
+    with hosting(www) as host, restart("--host-resolver-rules=MAP farm.test 127.0.0.1", "--no-proxy-server") as page:
+        page.goto(f"http://farm.test:{host.port}{PATH}")
+        expect(page.get_by_role("alert")).to_contain_text("starts with https://")
+        page.add_init_script("WebAssembly.validate = () => false")
+        page.goto(host.url + PATH)
+        expect(page.get_by_role("alert")).to_contain_text("Update it")
+        assert parts(host) == []
+
+
+def test_the_server_offers_its_published_models(with_runtime, proxy, phone):
+    page = phone(f"{proxy.url}/?model=practice")
+    page.get_by_text("Use without signal").click()
+    expect(page.get_by_text(re.compile(r"It downloads 2\d MB"))).to_be_visible(timeout=180_000)
+    expect(page.get_by_alt_text("QR code")).to_be_visible()
+    address = page.get_by_text("Open the app").get_attribute("href")
+    assert address == f"{proxy.url}/offline/practice/?lang=en"
+    page.set_default_timeout(180_000)
+    open_app(page, address)
+    proxy.cut()
+    open_app(page, address)
+    give(page, {"a.jpg": unseen(HEART)})
+    assert answers(page) == [["a.jpg", "identified", HEART]]
