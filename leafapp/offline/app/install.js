@@ -4,6 +4,7 @@
 import { Fault } from "./fault.js";
 
 export const HOME = new URL("../", import.meta.url);
+export const VERSION = new URL(".", import.meta.url).pathname.split("/").at(-2);
 const PREFIX = "leafapp:";
 const CACHE = PREFIX + HOME.pathname;
 const DIGEST = "x-sha256";
@@ -14,8 +15,8 @@ export async function installed() {
   return (await caches.match(HOME, { cacheName: CACHE }))?.headers.get("x-version");
 }
 
-/** Store the host's release, unless it is stored already, and give its version. */
-export function install(onProgress) {
+/** Store the host's release, unless it is stored already, and give its version. The old one goes after `unneeded()`. */
+export function install(onProgress, unneeded) {
   return navigator.locks.request(CACHE, async () => {
     const current = await installed();
     if ((await (await download("version.txt")).text()).trim() === current) return current;
@@ -40,6 +41,7 @@ export function install(onProgress) {
     if (!page.includes(version)) throw new Fault("offline.damaged");
     const headers = { "content-type": "text/html; charset=utf-8", "x-version": version };
     await cache.put(HOME, new Response(page, { headers }));
+    await unneeded();
     const wanted = new Set([HOME.href, ...files.map((file) => new URL(file.url, HOME).href)]);
     for (const url of stored) if (!wanted.has(url)) await cache.delete(url);
     return version;
@@ -50,7 +52,8 @@ export function install(onProgress) {
 export async function read(parts) {
   const responses = await Promise.all(parts.map((part) => caches.match(new URL(part, HOME), { cacheName: CACHE })));
   if (responses.includes(undefined)) {
-    await (await caches.open(CACHE)).delete(HOME); // so that the next start fetches what is missing
+    // So that the next start fetches what is missing.
+    if ((await installed()) === VERSION) await (await caches.open(CACHE)).delete(HOME);
     throw new Fault("offline.damaged");
   }
   const blobs = await Promise.all(responses.map((response) => response.blob()));

@@ -2,7 +2,7 @@
 
 import { Engine } from "./engine.js";
 import { Fault, keyOf } from "./fault.js";
-import { HOME, install, installed } from "./install.js";
+import { HOME, install, installed, VERSION as version } from "./install.js";
 import * as plants from "./plants.js";
 import { saveAs } from "./shared/zip.js";
 import { lacking } from "./support.js";
@@ -15,7 +15,6 @@ const OPEN_PLANT = `leafapp:${HOME.pathname}`; // a phone that is short of memor
 const LANGUAGE = "leafapp:language";
 
 const page = await (await fetch(new URL("page.json", import.meta.url))).json();
-const version = new URL(".", import.meta.url).pathname.split("/").at(-2);
 const draw = viewOf(page);
 const state = { version, stage: "downloading", rows: ROWS, earlier: { plants: [], total: 0 }, waiting: 0 };
 let touched = false;
@@ -81,7 +80,8 @@ function judged(plant, photos, { answer, unused }) {
 
 async function take(file, samePlant) {
   const blank = { id: plants.newId(), time: Date.now(), version, model: page.model, photos: [] };
-  const before = samePlant ? state.plant : blank;
+  const before = samePlant ? await plants.get(state.plant?.id) : blank; // another tab may have changed it
+  if (!before) return take(file, false);
   const blobs = new Map();
   let plant;
   try {
@@ -146,11 +146,12 @@ const taps = {
   remove(place) {
     const { id } = state.plant.photos[place];
     inTurn(async () => {
-      const photos = state.plant.photos.filter((photo) => photo.id !== id);
-      if (!photos.length || photos.length === state.plant.photos.length) return;
-      await undoably(state.plant.id, async () => {
+      const plant = await plants.get(state.plant.id);
+      const photos = plant?.photos.filter((photo) => photo.id !== id);
+      if (!photos?.length || photos.length === plant.photos.length) return;
+      await undoably(plant.id, async () => {
         const seen = await (await started()).call("again", { states: photos.map((photo) => photo.state) });
-        await open(await plants.save(judged(state.plant, photos, seen)));
+        await open(await plants.save(judged(plant, photos, seen)));
       });
     });
   },
@@ -233,12 +234,14 @@ async function fetchRelease() {
     throw new Fault("offline.no_storage");
   });
   const status = document.querySelectorAll("[data-region=status]");
-  const newest = await install((done, total) => {
+  const inUse = () => touched && engine;
+  const onProgress = (done, total) => {
     Object.assign(state, { trouble: null, progress: { done: Math.min(done, total), total } });
     draw(state, status);
-  });
+  };
+  const newest = await install(onProgress, () => inUse() && engine.catch(() => {}));
   await navigator.serviceWorker.ready;
-  if (newest !== version && !touched) {
+  if (newest !== version && !inUse()) {
     location.reload();
     await new Promise(() => {});
   }
@@ -267,7 +270,10 @@ async function store() {
 async function start() {
   const lack = lacking();
   if (lack) throw new Fault(lack);
-  const earlier = async () => open(await plants.get(sessionStorage.getItem(OPEN_PLANT)));
+  const earlier = async () => {
+    if (location.search.includes("lang=")) localStorage.setItem(LANGUAGE, state.language); // the home screen's link has none
+    await open(await plants.get(sessionStorage.getItem(OPEN_PLANT)));
+  };
   await earlier().catch((error) => {
     throw new Fault(error.name === "SecurityError" ? "offline.no_storage" : keyOf(error));
   });
