@@ -1,12 +1,14 @@
 import re
+import tomllib
+from collections import Counter
 from dataclasses import fields
 from string import Formatter
 from typing import get_args
 
 import pytest
 
-from leafapp.messages import LANGUAGES, catalogue
-from leafapp.model.identification import Verdict
+from leafapp.messages import FOLDER, LANGUAGES, catalogue
+from leafapp.model.decide import Verdict
 from leafapp.settings import PaperSettings
 from leafapp.traits import shape
 from tests.helpers import ROOT
@@ -36,3 +38,14 @@ def test_every_message_that_the_code_names_exists():
     named |= {f"settings.{field.name}" for field in fields(PaperSettings)}
     assert len(named) > 150
     assert named <= set(catalogue("en"))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_no_message_is_in_two_topics(language):
+    keys = [
+        f"{section}.{name}"
+        for path in (FOLDER / language).glob("*.toml")
+        for section, texts in tomllib.loads(path.read_text("utf-8")).items()
+        for name in texts
+    ]
+    assert [key for key, count in Counter(keys).items() if count > 1] == []
