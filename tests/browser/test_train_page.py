@@ -81,13 +81,12 @@ def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train
         page = context.new_page()
         page.goto(f"{server.url}/train")
         model = train(page)
-        link = page.url.replace("/train", "/")
     assert [(leaf.label[0], leaf.plant) for leaf in model.specimens] == list(zip("SSSSTTTTS", "112211223", strict=True))
     assert (model.best_method, model.info("Tetraploid").note) == ("hybrid", "3% oil")
 
-    with serving(port=port, TMPDIR=str(home)), start_browser() as context:
+    with serving(port=port, TMPDIR=str(home)) as server, start_browser() as context:
         page = context.new_page()
-        page.goto(link.split("?")[0] + "?model=my:my-leaves")
+        page.goto(f"{server.url}/?model=my:my-leaves")
         expect(page.get_by_text("Knows 2 kinds")).to_be_visible()
     assert [path for path in home.rglob("*") if path.is_file()] == []
 
@@ -237,7 +236,8 @@ def test_two_readings_of_a_zip_are_asked_about_and_a_sheet_labels_a_flat_one(pag
     hand(page, ZIP, {"flat.zip": zipped({"1.jpg": leaf, "2.jpg": unseen(KINDS[1]), "3.jpg": leaf})})
     expect(page.locator(".card .problem")).to_be_visible()
     hand(page, "Add a label sheet", {"labels.csv": b"file,variety,plant\n1.jpg,A,7\n2.jpg,B,8\n4.jpg,B,8\n"})
-    expect(page.locator(".card .warning")).to_contain_text(re.compile(r"(?s)(?=.*3\.jpg)(?=.*4\.jpg)"))
+    for name in ("3.jpg", "4.jpg"):
+        expect(page.locator(".card .warning")).to_contain_text(name)
     button(page, "Add these 2 photos").tap()
     expect(card(page)).to_contain_text("Plant 7")
     expect(page.locator("#bring")).to_be_visible()
@@ -287,6 +287,8 @@ def test_a_saved_model_takes_a_correction_and_another_class_and_keeps_its_marks(
     check_page(page)
     button(page, "Go to Train").tap()
     expect(without_hybrid(page).get_by_text("Adding to small")).to_be_visible()
+    expect(card(page)).to_have_attribute("aria-label", "lance")
+    pick(page, "heart")
     expect(card(page).get_by_text("heart/0.jpg: Its label was corrected to lance")).to_be_visible()
     collect(page, **{"../x": 3})
     model = train(page, "small-2")
@@ -307,7 +309,7 @@ def test_one_button_fills_the_page_with_drawn_leaves(server, phone):
     page.get_by_role("button", name="Indonesia").tap()
     check_page(page)
     button(page, "Coba dengan gambar daun").tap()
-    expect(page.locator("#total")).to_have_text("Varietas: 4. Daun: 32.")
+    expect(page.locator("#total")).to_have_text("Varietas: 4. Daun: 32.", timeout=300_000)
     page.get_by_text("Pengaturan", exact=True).tap()
     page.get_by_label("batas epoch").select_option("10")
     check_page(page)

@@ -5,7 +5,6 @@ work to match. So a restart, a second tab and an edit during training need no ha
 """
 
 import threading
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -35,7 +34,7 @@ _ZIP_SECONDS = 600  # that a zip is held after the last word from its browser
 
 
 class Workbench:
-    _owner: Callable[[], Visitor | None]  # weak, so that a visitor who is forgotten is freed at once
+    _visitor: Visitor
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -52,7 +51,7 @@ class Workbench:
     @classmethod
     def of(cls, visitor: Visitor) -> Self:
         bench = visitor.part(cls)
-        bench._owner = weakref.ref(visitor)
+        bench._visitor = visitor
         return bench
 
     @property
@@ -111,12 +110,6 @@ class Workbench:
 
     def model(self, file: str) -> Model | None:
         return model if isinstance(model := self._models.get(file), Model) else None
-
-    @property
-    def _visitor(self) -> Visitor:
-        visitor = self._owner()
-        assert visitor is not None
-        return visitor
 
     def _submit(self, work: Callable[[], Any]) -> Future[Any]:
         return workers.PHOTOS.submit(self._visitor, work)

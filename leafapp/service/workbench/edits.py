@@ -172,7 +172,10 @@ class Correct(Edit):
         trained = saved.varieties.get(self.label, "") if saved and saved.photo_set == target.id else ""
         inherited = next((each.id for each in target.varieties if each.base_label == self.label), "")
         photo = Photo(id=self.id, name=self.name, variety=trained or inherited, plant=self.plant, batch=self.id)
-        return _with_photo(shelf.with_set(target).but(open=target.id), target.id, photo, self.label)
+        shelf = _with_photo(shelf.with_set(target).but(open=target.id), target.id, photo, self.label)
+        target = shelf.open_set or target
+        homes = [each.variety for each in target.members if each.id == self.id]
+        return shelf.with_set(target.but(current=homes[0])) if homes else shelf
 
 
 class SetEdit(Edit):

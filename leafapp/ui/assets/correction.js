@@ -6,7 +6,6 @@ export default function ({ root, data }) {
   Object.assign(client, { texts: data.texts });
   const form = root.querySelector("form");
   const [status, open] = form.querySelectorAll("[role=status], [data-tap]");
-  const plant = data.photos[0].digest.slice(0, 6);
   const asked = JSON.stringify([data.model, data.photos]);
   if (form.asked !== asked) {
     form.reset();
@@ -23,6 +22,7 @@ export default function ({ root, data }) {
     const label = form.known.value || form.other.value.trim();
     if (!label || form.added === label) return;
     form.added = label;
+    const plant = new Date().toLocaleString("sv"); // the time, as 2027-01-31 09:05:00, tells this plant from others
     try {
       for (const { name, digest } of data.photos) {
         const [id, blob] = [newId(), await download(`api/training/files/${digest}`)];

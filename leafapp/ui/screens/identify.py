@@ -88,9 +88,9 @@ def show() -> None:
             samples.show()
         if found and len(found.photos) < limits.SAME_PLANT_PHOTOS:
             _another_leaf()
-    if found:
-        train.correction(choice, found.answer, found.photos)
-    else:
+        if found:
+            train.correction(choice, found.answer, found.photos)
+    if not found:
         page.panel("good_photo", "good-photo")
     _networks(choice)
     if found and not found.answer.fault:
