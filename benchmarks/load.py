@@ -86,6 +86,8 @@ def phone_photo(kind: str, seed: int) -> bytes:
 def rounds(browser: Browser, server: Server, count: int, repeats: int) -> Iterator[Sequence[object]]:
     """A phone's file name and kind of leaf change every round, so another's answer or a stale one would not pass."""
     phones = [Phone(server.port, "practice") for _ in range(count)]
+    for index, kind in enumerate(KINDS):  # so that the largest model and its second opinion are in memory too
+        phones[0].request("/api/identify", phone_photo(kind, index), model="tropical")
     trainer, trainings = None, 0
     for number in range(repeats):
         if trainer is None or is_trained(trainer):
