@@ -70,6 +70,24 @@ def test_a_short_job_ends_while_another_visitors_long_one_goes_on():
     assert long.error is None
 
 
+def test_two_heavy_jobs_run_at_a_time_and_a_waiting_one_can_be_stopped():
+    begun = threading.Semaphore(0)
+
+    def endless(progress):
+        begun.release()
+        while True:
+            progress("fitting", 0, 1)
+            time.sleep(0.01)
+
+    running = [visitor(letter).start("fit", endless, heavy=True) for letter in "ab"]
+    assert all(begun.acquire(timeout=30) for _ in running)
+    third = visitor("c").start("fit", endless, heavy=True)
+    assert not begun.acquire(timeout=0.3)
+    for job in (third, *running):
+        job.cancel()
+        assert job.wait(30)
+
+
 def test_a_failed_job_keeps_its_cause_and_lets_its_photos_go():
     def start():
         photos = Heap()

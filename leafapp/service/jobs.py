@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 
 from leafapp.errors import LeafappError
 from leafapp.progress import Progress
@@ -54,6 +54,16 @@ class Job:
         self._turn_over = over
         begun.wait()
 
+    @contextmanager
+    def _among_the_heavy(self) -> Iterator[None]:
+        while not _heavy.acquire(timeout=0.5):
+            if self.cancelled:
+                raise CancelledError
+        try:
+            yield
+        finally:
+            _heavy.release()
+
     def _report(self, stage: str, done: int, total: int) -> None:
         self.stage, self.done, self.total = stage, done, total
         if not self.cancelled and threading.current_thread() is self._thread:
@@ -66,7 +76,7 @@ class Job:
         try:
             if after:
                 after.wait()
-            with _heavy if heavy else nullcontext():
+            with self._among_the_heavy() if heavy else nullcontext():
                 self._report("queued", 0, 0)
                 work.pop()(self._report)
         except CancelledError:

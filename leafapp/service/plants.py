@@ -8,12 +8,10 @@ import cv2
 from cachetools import TTLCache
 
 from leafapp import limits
-from leafapp.digests import digest
 from leafapp.errors import PhotoError, PhotoSetError
 from leafapp.model.answer import Answer
 from leafapp.model.identification import Identifier
 from leafapp.photos.sets import PhotoFile
-from leafapp.pixels import encode
 from leafapp.segmentation.scene import Scene
 from leafapp.service import visitors
 from leafapp.service.batches import guarded

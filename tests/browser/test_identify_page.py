@@ -7,11 +7,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+import leafapp
 from benchmarks.browser import choose, serving
 from leafapp.pixels import resize
 from tests import odd_files
 from tests.browser.checks import check_page, downloaded, settle
-from tests.helpers import SHARED, needs_shared, saved, unseen
+from tests.helpers import KINDS, SHARED, needs_shared, saved, unseen, write
 
 
 def phone_photo():
@@ -187,6 +188,37 @@ def test_a_link_cannot_name_a_file_and_no_other_model_answers_in_its_place(serve
     page = phone(f"{server.url}/?model={small_model}")
     expect(page.get_by_role("alert")).to_contain_text("is not on this server")
     expect(page.locator("label.button.large")).to_have_count(0)
+
+
+def test_a_published_model_shows_no_plant_folder_or_file_name(server, phone, published, tmp_path):
+    files = {
+        f"{label}/secret-plant-{number // 2}/secret-file-{number}.jpg": unseen(kind, number)
+        for label, kind in zip("AB", KINDS, strict=False)
+        for number in range(4)
+    }
+    trained = leafapp.train(write(tmp_path / "secret-set", files), published / "farm.leafapp", hybrid=False, jobs=1)
+    assert all("secret" in leaf.plant and "secret" in leaf.name for leaf in trained.model.specimens)
+    page, received = phone(), []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame)))
+    page.goto(f"{server.url}/?model=farm")
+    choose(page, "Gallery", {"leaf.jpg": unseen(KINDS[0], 9)})
+    page.get_by_text("Why this answer").tap()
+    expect(page.locator(".one-drawing")).to_be_visible()
+    page.locator("[data-tap='page:compare']").tap()
+    expect(page.locator(".tiles img")).to_have_count(8)
+    settle(page)
+    received.append(page.request.get(f"{server.url}/api/models").body())
+    assert any(b"Why this answer" in frame for frame in received)
+    assert not any(b"secret" in frame for frame in received)
+
+
+@pytest.mark.usefixtures("with_words")
+def test_why_sets_the_words_beside_the_prototypes_and_the_network(server, phone):
+    page = phone(f"{server.url}/?model=tropical")
+    choose(page, "Gallery", {"leaf.jpg": unseen("Drawn heart")})
+    page.get_by_text("Why this answer").tap()
+    expect(page.locator("table.parts").first.locator("thead th")).to_have_text(["Prototypes", "Network", "Words"])
+    check_page(page)
 
 
 @needs_shared

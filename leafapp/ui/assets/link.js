@@ -3,7 +3,8 @@
 const REPEAT_MS = 3000;
 const LOST_AFTER_MS = 4000; // a phone drops its websocket whenever the camera opens
 
-export const token = () => [...crypto.getRandomValues(new Uint8Array(20))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+export const token = () =>
+  [...crypto.getRandomValues(new Uint8Array(20))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 function kept(storage, name, value) {
@@ -23,7 +24,8 @@ export const state = {
   texts: {},
 };
 
-export const say = (key, values = {}) => (state.texts[`link.${key}`] ?? "").replace(/{(\w+)}/g, (_, name) => values[name]);
+export const say = (key, values = {}) =>
+  (state.texts[`link.${key}`] ?? "").replace(/{(\w+)}/g, (_, name) => values[name]);
 export const headers = () => ({ "X-Leafapp-Visitor": state.visitor, "X-Leafapp-Tab": state.tab });
 
 /** The address of one of the server's routes, under whatever prefix the app is hosted. */
@@ -42,8 +44,12 @@ export async function ask(path, query, options) {
 }
 
 /** Where sending and a lost connection are told. */
-export const tray = document.body.appendChild(Object.assign(document.createElement("aside"), { className: "la stack tray" }));
-const lost = tray.appendChild(Object.assign(document.createElement("p"), { className: "lost", role: "alert", hidden: true }));
+export const tray = document.body.appendChild(
+  Object.assign(document.createElement("aside"), { className: "la stack tray" }),
+);
+const lost = tray.appendChild(
+  Object.assign(document.createElement("p"), { className: "lost", role: "alert", hidden: true }),
+);
 
 let greet = null;
 let heard = {};
@@ -51,7 +57,8 @@ let wanted = 0;
 let sent = { count: -1, at: 0 };
 let connectedAt = performance.now();
 
-const isConnected = () => !document.querySelector("[data-test-connection-state]:not([data-test-connection-state=CONNECTED])");
+const isConnected = () =>
+  !document.querySelector("[data-test-connection-state]:not([data-test-connection-state=CONNECTED])");
 
 function catchUp() {
   const hello = { visitor: state.visitor, tab: state.tab, count: wanted };

@@ -23,7 +23,8 @@ function draw(root, html) {
   root.innerHTML = root.shown = html;
   root.querySelectorAll("details").forEach((each, place) => (each.open ||= open[place]));
   if (focused) root.querySelector(`[data-tap="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
-  for (const picture of root.querySelectorAll("img[src^='api/']")) picture.src = link.address(picture.getAttribute("src"));
+  for (const picture of root.querySelectorAll("img[src^='api/']"))
+    picture.src = link.address(picture.getAttribute("src"));
   for (const input of root.querySelectorAll("input[data-send]")) {
     input.onchange = () => {
       sendFiles([...input.files], JSON.parse(input.dataset.send));
@@ -57,7 +58,8 @@ async function reveal(element) {
     element.scrollIntoView({ block: "nearest" });
     element.style.scrollMarginTop = "";
   }
-  if (element.dataset.then) [...element.querySelectorAll(element.dataset.then)].at(-1)?.scrollIntoView({ block: "center" });
+  if (element.dataset.then)
+    [...element.querySelectorAll(element.dataset.then)].at(-1)?.scrollIntoView({ block: "center" });
 }
 
 function saveChart(chart, save) {

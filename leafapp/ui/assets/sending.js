@@ -39,7 +39,11 @@ function post(url, body, signal, onProgress) {
     request.onloadend = () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
-      done({ status: request.status, content: request.response, wait: Number(request.getResponseHeader("Retry-After")) });
+      done({
+        status: request.status,
+        content: request.response,
+        wait: Number(request.getResponseHeader("Retry-After")),
+      });
     };
     signal?.addEventListener("abort", abort);
     allow(body ? STALLED_MS : REPLY_MS);
@@ -60,7 +64,8 @@ export async function upload(blob, { to, name = blob.name, fields, id = link.tok
     if (status === 200 && content) return content;
     if (signal?.aborted) throw new SendError("stopped", "");
     if (status === OVER_QUOTA) throw new SendError("unsent", content?.error, status);
-    if (!PASSING.includes(status)) throw new SendError("refused", content?.error ?? link.say("refused", { status }), status);
+    if (!PASSING.includes(status))
+      throw new SendError("refused", content?.error ?? link.say("refused", { status }), status);
     if (attempt === ATTEMPTS) throw new SendError("unsent", content?.error ?? link.say("unsent"), status);
     onWaiting?.(content?.error ?? link.say("waiting"));
     const until = performance.now() + 1000 * (wait || 2 ** (attempt - 1));
@@ -69,11 +74,17 @@ export async function upload(blob, { to, name = blob.name, fields, id = link.tok
   }
 }
 
-const view = link.tray.appendChild(Object.assign(document.createElement("div"), { className: "sending line", hidden: true }));
-view.innerHTML = '<label><b role="status"></b> <span class="small"></span><progress></progress></label><button class="button"></button>';
+const view = link.tray.appendChild(
+  Object.assign(document.createElement("div"), { className: "sending line", hidden: true }),
+);
+view.innerHTML =
+  '<label><b role="status"></b> <span class="small"></span><progress></progress></label><button class="button"></button>';
 const [count, detail, bar, stopButton] = view.querySelectorAll("b, span, progress, button");
-const failures = link.tray.appendChild(Object.assign(document.createElement("div"), { className: "failures stack", hidden: true }));
-failures.innerHTML = '<ul role="alert" class="small"></ul><div class="row"><button class="button"></button><button class="button"></button></div>';
+const failures = link.tray.appendChild(
+  Object.assign(document.createElement("div"), { className: "failures stack", hidden: true }),
+);
+failures.innerHTML =
+  '<ul role="alert" class="small"></ul><div class="row"><button class="button"></button><button class="button"></button></div>';
 const [failureList, retryButton, dismissButton] = failures.querySelectorAll("ul, button");
 
 const queue = [];
@@ -112,14 +123,18 @@ async function sendOne(item) {
   report(link.say("sending", { name }));
   const blob = await (item.shrunk ??= shrink(file, options));
   if (queue[1]) queue[1].shrunk ??= shrink(queue[1].file, queue[1].options);
-  const onProgress = (share) => (share < 1 ? report(link.say("sending", { name }), share) : report(link.say("working", { name })));
+  const onProgress = (share) =>
+    share < 1 ? report(link.say("sending", { name }), share) : report(link.say("working", { name }));
   return upload(blob, { ...options, name, id: item.id, signal: stopper.signal, onProgress, onWaiting: report });
 }
 
 async function work() {
   while (queue.length) {
     const item = queue[0];
-    const outcome = await sendOne(item).then((reply) => ({ reply }), (error) => ({ error }));
+    const outcome = await sendOne(item).then(
+      (reply) => ({ reply }),
+      (error) => ({ error }),
+    );
     const { error } = outcome;
     // A link that failed one file would fail the rest, so they all wait for "Try again".
     const ended = queue.splice(0, !error || error.kind === "refused" ? 1 : queue.length);
@@ -130,7 +145,9 @@ async function work() {
       const isLoneStop = error.kind === "stopped" && finished + ended.length === 1;
       if (kept.length && !isLoneStop) {
         unsent = [...unsent, ...kept];
-        tell(`${error.message} ${link.say("not_sent", { count: kept.length, name: kept[0].options.name ?? kept[0].file.name })}`);
+        tell(
+          `${error.message} ${link.say("not_sent", { count: kept.length, name: kept[0].options.name ?? kept[0].file.name })}`,
+        );
       }
       stopper = new AbortController();
     }
