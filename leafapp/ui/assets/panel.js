@@ -21,7 +21,7 @@ function draw(root, html) {
   const focused = root.contains(document.activeElement) && document.activeElement.dataset.tap;
   const open = [...root.querySelectorAll("details")].map((each) => each.open);
   root.innerHTML = root.shown = html;
-  root.querySelectorAll("details").forEach((each, place) => (each.open ||= open[place]));
+  for (const [place, each] of root.querySelectorAll("details").entries()) each.open ||= open[place];
   if (focused) root.querySelector(`[data-tap="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   for (const picture of root.querySelectorAll("img[src^='api/']"))
     picture.src = link.address(picture.getAttribute("src"));

@@ -121,7 +121,8 @@ async function sendOne(item) {
   const { file, options } = item;
   const name = options.name ?? file.name;
   report(link.say("sending", { name }));
-  const blob = await (item.shrunk ??= shrink(file, options));
+  item.shrunk ??= shrink(file, options);
+  const blob = await item.shrunk;
   if (queue[1]) queue[1].shrunk ??= shrink(queue[1].file, queue[1].options);
   const onProgress = (share) =>
     share < 1 ? report(link.say("sending", { name }), share) : report(link.say("working", { name }));
@@ -149,8 +150,8 @@ async function work() {
           `${error.message} ${link.say("not_sent", { count: kept.length, name: kept[0].options.name ?? kept[0].file.name })}`,
         );
       }
-      stopper = new AbortController();
     }
+    if (!queue.length) stopper = new AbortController();
     finished += 1;
     for (const each of ended) {
       each.options.onSettled?.({ file: each.file, ...outcome });
