@@ -20,7 +20,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import leafapp
 from benchmarks.common import arguments, table
-from benchmarks.hosting import give, handset, hosting, open_app
+from benchmarks.hosting import give, handset, hosting, open_app, wait_until_ready
 from leafapp import limits, parallel
 from leafapp.networks import store
 from leafapp.offline import web_runtime
@@ -35,7 +35,7 @@ PHOTOS = {
     "on_plant/photos/**/*": 25,
     "field_boxes/**/*": 20,
 }
-_REPEATS = 7
+_REPEATS = 5
 _SLOWDOWN = 6
 _BARE_PASS = """async () => {
   const ort = await import("/bare/runtime.js");
@@ -112,26 +112,45 @@ def slowed() -> Iterator[None]:
         thread.join()
 
 
-def peak_megabytes() -> float:
-    """Of the page's process with its worker, the browser's own libraries included. Linux only."""
-    peaks = [
-        int(Path(f"/proc/{each.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-        for each in browser_processes()
-        if "--type=renderer" in " ".join(each.cmdline())
-    ]
-    return max(peaks) * 1024 / limits.MB
+@contextmanager
+def watching_memory() -> Iterator[None]:
+    """Print the peak of the page's process, which holds its worker. Linux only."""
+    pages = [each for each in browser_processes() if "--type=renderer" in " ".join(each.cmdline())]
+    samples, done = [], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            for each in pages:
+                with suppress(OSError, IndexError):
+                    status = Path(f"/proc/{each.pid}/status").read_text()
+                    whole, code = (int(status.split(name)[1].split()[0]) for name in ("VmRSS:", "RssFile:"))
+                    samples.append((whole - code, whole))
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+    own, whole = np.max(samples, axis=0) * 1024 / limits.MB
+    print(f"Peak memory: {own:.0f} MB, or {whole:.0f} MB with Chromium's own code.", flush=True)
 
 
-def speed(page: Page, sample: Path, www: Path, url: str) -> None:
+def enlarged(sample: Path, output: Path) -> Path:
+    """To 12 megapixels, with a camera's grain."""
     with Image.open(sample) as image:
         large = np.asarray(image.convert("RGB").resize((3000, 4000)), np.float32)
     grainy = (large + np.random.default_rng(0).normal(0, 4, (4000, 3000, 1))).clip(0, 255).astype(np.uint8)
-    Image.fromarray(grainy).save(www / "large.jpg", quality=92)
-    photo = partial(give, page, [www / "large.jpg"])
+    Image.fromarray(grainy).save(output, quality=92)
+    return output
+
+
+def speed(page: Page, sample: Path, large: Path, www: Path, url: str) -> None:
+    photo = partial(give, page, [large])
     times = {"A 12-megapixel photo": timed(photo), "A 500 px photo": timed(partial(give, page, [sample]))}
     with slowed():
         times[f"A 12-megapixel photo, {_SLOWDOWN} times slower"] = timed(photo)
-    print(f"\nPeak memory: {peak_megabytes():.0f} MB.")
 
     (www / "bare").mkdir()
     (www / "bare/runtime.js").write_bytes(web_runtime.read(web_runtime.SCRIPT))
@@ -153,18 +172,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         leafapp.export(MODEL, folder / "www/app")
+        sample = min(data.glob("samples/tropical_Mang*"))
+        large = enlarged(sample, folder / "large.jpg")
         with hosting(folder / "www") as host:
             for start in ("The first start", "A later start"):
                 with handset(playwright.chromium, folder / "profile") as page:
                     host.sent.clear()
-                    open_app(page, f"{host.url}/app/")
-                    print(f"{start} fetched {sum(size for _, size in host.sent):,} bytes.", flush=True)
-                    if start == "A later start" and "speed" in parts:
-                        speed(page, min(data.glob("samples/tropical_Mang*")), folder / "www", host.url)
-            if "agreement" in parts:
-                with handset(playwright.chromium, folder / "profile") as page:
-                    open_app(page, f"{host.url}/app/")
+                    page.goto(f"{host.url}/app/")
+                    with watching_memory():
+                        wait_until_ready(page)
+                        print(f"{start} fetched {sum(size for _, size in host.sent):,} bytes.")
+                        give(page, [large] * 3)
+            with handset(playwright.chromium, folder / "profile") as page:
+                open_app(page, f"{host.url}/app/")
+                if "agreement" in parts:
                     agreement(page, chosen_photos(data, folder / "photos"))
+                if "speed" in parts:
+                    speed(page, sample, large, folder / "www", host.url)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,9 @@ async function checked({ url, sha256, type, gzipped }, onBytes) {
   if (Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") !== sha256) {
     throw new Fault("offline.damaged");
   }
-  return new Response(data, { headers: { "content-type": type, [DIGEST]: sha256 } });
+  const response = new Response(data, { headers: { "content-type": type, [DIGEST]: sha256 } });
+  data.transfer?.(0); // frees it now; the response has a copy
+  return response;
 }
 
 /** A weak link often goes silent and never fails, so silence counts as failure. */

@@ -45,7 +45,8 @@ const tasks = {
       legend.weights.map(async (path) => ({ path, data: await read(parts[path]) })),
     );
     session = await ort.InferenceSession.create(await read(parts.graph), { externalData, logSeverityLevel: 4 });
-    ort.env.wasm.wasmBinary = undefined;
+    // The runtime has its own copies. Without this, these 40 MB would wait for a collection.
+    for (const data of [ort.env.wasm.wasmBinary, ...externalData.map((each) => each.data)]) data.buffer.transfer?.(0);
   },
 
   /** A photo, and the answer from it and the plant's other photos. */

@@ -1,9 +1,11 @@
+// What the browser does not tell of a file: a JPEG's size before it is decoded, and whether any part is missing.
 // A JPEG may have every row and lack only its end marker. The server reads it, and Chromium refuses it.
 
 import { Fault } from "./fault.js";
 import { inspect } from "./shared/decoding.js";
 
 const SCAN = 0xda;
+const FRAMES = [0xc0, 0xc1, 0xc2];
 const END = 0xd9;
 const BETWEEN_SCANS = [SCAN, 0xc4, 0xcc, 0xdb, 0xdd, 0xfe];
 
@@ -17,20 +19,25 @@ export async function ended(file) {
     return [file];
   }
   const bytes = new Uint8Array(await file.arrayBuffer());
-  const stop = afterScans(bytes);
+  const { stop } = layout(bytes);
   if (bytes[stop + 1] === END) return [file];
   const ending = (filler) => new Uint8Array([...Array(256).fill(filler), 0xff, END]);
   return [0x00, 0x5a].map((filler) => new Blob([file.slice(0, stop), ending(filler)]));
 }
 
-function afterScans(bytes) {
+/** A JPEG's `width` and `height`, and where its last scan stops. */
+export function layout(bytes) {
+  if (bytes[0] !== 0xff) return {};
+  const word = (at) => (bytes[at] ?? 0) * 256 + (bytes[at + 1] ?? 0);
+  let size;
   let scanned = false;
   for (let at = bytes.indexOf(0xff, 2); at >= 0 && at + 1 < bytes.length; at = bytes.indexOf(0xff, at + 1)) {
     const marker = bytes[at + 1];
     if (marker === 0 || marker === 0xff || (marker >= 0xd0 && marker <= 0xd7)) continue; // data, padding or a restart
-    if (scanned && !BETWEEN_SCANS.includes(marker)) return at;
+    if (scanned && !BETWEEN_SCANS.includes(marker)) return { ...size, stop: at };
+    if (FRAMES.includes(marker)) size = { height: word(at + 5), width: word(at + 7) };
     scanned ||= marker === SCAN;
-    at += 1 + (bytes[at + 2] ?? 0) * 256 + (bytes[at + 3] ?? 0);
+    at += 1 + word(at + 2);
   }
-  return bytes.length;
+  return { ...size, stop: bytes.length };
 }
