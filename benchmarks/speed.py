@@ -75,7 +75,7 @@ def identify(data: bytes, model: Model, method: str, words: bool) -> None:
 
 
 def measure(data: bytes) -> None:
-    leaves = list(leafapp.measure(data, all_leaves=True, paper="a4", jobs=1))
+    leaves = list(leafapp.measure(data, all=True, paper="a4", jobs=1))
     if len(leaves) != 6:
         raise RuntimeError(f"{len(leaves)} of six leaves were measured")
 

@@ -172,7 +172,7 @@ def _edge_crop(scene: Example, belief: Array, rng: np.random.Generator) -> tuple
 
 def _descend(network: nn.Module, loss: Callable[[int], Tensor], steps: int, rate: float) -> None:
     """Muon for the inner matrices and AdamW for the rest. PyTorch's own Muon takes no convolution."""
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last).train()
     momenta = {each: torch.zeros(each.shape) for each in network.parameters() if each.ndim > 1 and each.numel() > 1000}
     adam = torch.optim.AdamW([each for each in network.parameters() if each not in momenta], weight_decay=0.0)
     total = 0.0

@@ -48,8 +48,8 @@ class Builder:
                 self._constants[name] = numpy_helper.from_array(numpy_helper.to_array(weight), name)
             names[weight.name] = name
         for node in model.graph.node:
-            ends = ([names.get(name, scope + name) for name in side] for side in (node.input, node.output))
-            self._nodes.append(helper.make_node(node.op_type, *ends, scope + node.output[0], domain=node.domain))
+            taken, made = ([names.get(name, scope + name) for name in side] for side in (node.input, node.output))
+            self._nodes.append(helper.make_node(node.op_type, taken, made, made[0], domain=node.domain))
             self._nodes[-1].attribute.extend(node.attribute)
         return [Tensor(self, scope + output.name) for output in model.graph.output]
 

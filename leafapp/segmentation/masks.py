@@ -86,8 +86,8 @@ def hole_share(mask: Mask) -> float:
     """The area of the enclosed holes, as a share of the mask with them filled."""
     inner = mask[around(mask)].astype(np.uint8)
     contours, _ = cv2.findContours(inner, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    filled = np.count_nonzero(cv2.drawContours(inner.copy(), contours, -1, 1, cv2.FILLED))
-    return float((filled - np.count_nonzero(inner)) / max(1, filled))
+    filled = int(np.count_nonzero(cv2.drawContours(inner.copy(), contours, -1, 1, cv2.FILLED)))
+    return (filled - int(np.count_nonzero(inner))) / max(1, filled)
 
 
 def without_stalk(mask: Mask) -> Mask:
