@@ -103,14 +103,15 @@ INPUTS: dict[str, Callable[[], bytes]] = {
     "photo: PNG over in pixels": lambda: _claiming(60_000),
     "photo: HEIC over in pixels": lambda: _heic_claiming(17_000),
     "zip: files at the limit": lambda: _many(limits.ZIP_MEMBERS),
-    "zip: files and depth at the limit": lambda: _many(limits.ZIP_MEMBERS, limits.FOLDER_DEPTH),
+    "zip: folders and depth at the limit": lambda: _many(limits.ZIP_MEMBERS // 30, limits.FOLDER_DEPTH),
+    "zip: over in folders": lambda: _many(limits.ZIP_MEMBERS, limits.FOLDER_DEPTH),
     "zip: over in files": lambda: _many(limits.ZIP_MEMBERS + 1),
     "zip: over in depth": lambda: _many(100, 10_000),
     "zip: over in bytes": lambda: _zip_claiming(limits.ZIP_BYTES + 1),
     "sheet: CSV rows at the limit": lambda: _csv(limits.SHEET_ROWS),
     "sheet: Excel rows at the limit": lambda: _workbook(limits.SHEET_ROWS),
     "sheet: CSV of empty cells at the limit": lambda: _csv(9) + b"," * (_SHEET - 999),
-    "sheet: Excel of empty cells at the limit": lambda: _workbook(9, b"<c/>" * (_SHEET // 4 - 9999)),
+    "sheet: Excel of empty cells at the limit": lambda: _workbook(9, b"<c/>" * (_SHEET // 19)),
     "sheet: over in rows": lambda: _csv(limits.SHEET_ROWS + 1),
     "sheet: over in bytes": lambda: _workbook(9, b" " * _SHEET),
 }
@@ -126,7 +127,7 @@ def _read(kind: str, path: Path) -> None:
         elif kind == "zip":
             open_set(path).summary()
         else:
-            open_set([in_memory(f"{number}.jpg", b"") for number in range(limits.ZIP_MEMBERS)], labels=path).summary()
+            open_set([in_memory(f"{number}.jpg", b"") for number in range(limits.SHEET_ROWS)], labels=path).summary()
     except LeafappError as error:
         outcome = str(error)[:70]
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
