@@ -1,4 +1,4 @@
-"""Each stated limit on photos, zips and sheets, from just inside and from outside, under a cap on memory and time.
+"""Each stated limit on photos, zips, sheets and model files, from inside and outside, under a cap on memory and time.
 
 Every input is read in a process of its own (Linux only). The photos are flat, which packs the most pixels per byte.
 """
@@ -23,6 +23,8 @@ from PIL import Image
 
 from leafapp import limits
 from leafapp.errors import LeafappError
+from leafapp.model import file as model_file
+from leafapp.model import library
 from leafapp.photos.reading import read_photo
 from leafapp.photos.sets import in_memory, on_disk, open_set
 
@@ -90,6 +92,12 @@ def _workbook(count: int, padding: bytes = b"") -> bytes:
         return _zip((name, parts.read(name).replace(b"</row>", padding + b"</row>", 1)) for name in parts.namelist())
 
 
+def _model(spare_bytes: int = 0, spare_members: int = 0) -> bytes:
+    with zipfile.ZipFile(library.shipped_file("practice")) as model:
+        members = [(name, model.read(name)) for name in model.namelist()]
+    return _zip([*members, ("spare", bytes(spare_bytes)), *((str(number), b"") for number in range(spare_members))])
+
+
 _FULL, _SHEET = limits.FULL_DECODE_PIXELS, limits.SHEET_BYTES
 INPUTS: dict[str, Callable[[], bytes]] = {
     "photo: JPEG at the limit": lambda: _flat("JPEG", limits.PHOTO_PIXELS, "L"),
@@ -114,6 +122,9 @@ INPUTS: dict[str, Callable[[], bytes]] = {
     "sheet: Excel of empty cells at the limit": lambda: _workbook(9, b"<c/>" * (_SHEET // 19)),
     "sheet: over in rows": lambda: _csv(limits.SHEET_ROWS + 1),
     "sheet: over in bytes": lambda: _workbook(9, b" " * _SHEET),
+    "model: bytes near the limit": lambda: _model(limits.MODEL_BYTES - 20 * limits.MB),
+    "model: over in bytes": lambda: _model(limits.MODEL_BYTES),
+    "model: over in files": lambda: _model(spare_members=limits.MODEL_MEMBERS),
 }
 
 
@@ -124,6 +135,8 @@ def _read(kind: str, path: Path) -> None:
     try:
         if kind == "photo":
             read_photo(on_disk(path).read())
+        elif kind == "model":
+            model_file.load(path)
         elif kind == "zip":
             open_set(path).summary()
         else:

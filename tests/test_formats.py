@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageFile, TiffImagePlugin
 
 from leafapp.errors import PhotoError
-from leafapp.photos.reading import from_camera, read_photo, scan_dpi, upright_size
+from leafapp.photos.reading import read_photo, scan_dpi, upright_size
 from tests import odd_files
 from tests.helpers import CASES, ROOT, needs_cases, saved
 from tests.odd_files import UPRIGHT, gap
@@ -141,21 +141,20 @@ def exif_of(make, **of_the_lens):
 
 
 @pytest.mark.parametrize(
-    ("kind", "options", "dpi", "camera"),
+    ("kind", "options", "dpi"),
     [
-        ("PNG", {"dpi": (300, 300)}, 300, False),
-        ("TIFF", {"dpi": (600, 600)}, 600, False),
-        ("JPEG", {"dpi": (200, 200), "exif": exif_of("CanoScan")}, 200, False),
-        ("JPEG", {"dpi": (300, 300), "exif": exif_of("NIKON", aperture=True)}, None, True),
-        ("JPEG", {"dpi": (300, 300), "exif": exif_of("samsung")}, None, True),
-        ("JPEG", {"dpi": (72, 72)}, None, False),
-        ("PNG", {"dpi": (96, 96)}, None, False),
-        ("TIFF", {"dpi": (300, 150)}, None, False),
+        ("PNG", {"dpi": (300, 300)}, 300),
+        ("TIFF", {"dpi": (600, 600)}, 600),
+        ("JPEG", {"dpi": (200, 200), "exif": exif_of("CanoScan")}, 200),
+        ("JPEG", {"dpi": (300, 300), "exif": exif_of("NIKON", aperture=True)}, None),
+        ("JPEG", {"dpi": (300, 300), "exif": exif_of("samsung")}, None),
+        ("JPEG", {"dpi": (72, 72)}, None),
+        ("PNG", {"dpi": (96, 96)}, None),
+        ("TIFF", {"dpi": (300, 150)}, None),
     ],
 )
-def test_only_a_scan_has_a_dpi(kind, options, dpi, camera):
-    data = saved(SMALL, kind, **options)
-    assert (scan_dpi(data), from_camera(data)) == (dpi, camera)
+def test_only_a_scan_has_a_dpi(kind, options, dpi):
+    assert scan_dpi(saved(SMALL, kind, **options)) == dpi
 
 
 def test_a_hosts_own_limit_on_pixels_neither_refuses_nor_warns(monkeypatch, recwarn):

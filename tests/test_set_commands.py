@@ -123,6 +123,12 @@ def test_classes_swap_names_or_merge_and_a_poison_mark_stays(base):
     assert (merged.classes["heart"].poisonous, merged.classes["heart"].local_name) == (True, "Hati")
 
 
+def test_a_new_name_brings_its_poison_mark_and_a_merger_keeps_the_stronger(base):
+    data, _ = renamed(base, (), {"heart": "Cassava", "lance": "Oleander"})
+    assert [data.classes[name].poison_mark for name in ("Cassava", "lobed")] == ["answer.poisonous_raw", None]
+    assert renamed(data, (), {"Oleander": "Cassava"})[0].classes["Cassava"].poison_mark == "answer.poisonous"
+
+
 @pytest.mark.parametrize(
     ("path", "target", "expected"),
     [

@@ -1,9 +1,10 @@
 """A photo that has not been read yet, with what is known of it; and a file that is not used, with the reason."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any, Self
 
 from leafapp.errors import PhotoError
 from leafapp.messages import say
@@ -26,6 +27,10 @@ class PhotoFile:
     @property
     def parts(self) -> tuple[str, ...]:
         return tuple(self.name.split("/"))
+
+    def with_facts(self, facts: Mapping[str, Any]) -> Self:
+        """With other values for its label, plant and so on, by field name."""
+        return replace(self, **facts)
 
 
 @dataclass(frozen=True)

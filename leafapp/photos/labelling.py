@@ -75,7 +75,7 @@ class Labeller:
                 file = replace(file, label="") if self.layout else replace(picture, split=file.split)
             if row := matches.rows.get(place):
                 stated = {fact: text for fact, text in row.facts.items() if text or sheet.verbatim}
-                file = replace(file, **stated)
+                file = file.with_facts(stated)
                 if not file.label and not sheet.names_classes:
                     passed_over.append(PassedOver(file.name, "left_out.stray"))
                 elif not file.label:
@@ -154,4 +154,4 @@ def _finished(file: PhotoFile) -> PhotoFile:
     copy = _ROBOFLOW.fullmatch(file.parts[-1])
     original = file.original or (f"{label}/{copy[1]}" if copy else "")
     places = {fact: class_name(getattr(file, fact)) for fact in ("plant", "site", "photographer")}
-    return replace(file, label=label, original=original, **places)
+    return file.with_facts({"label": label, "original": original, **places})

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from leafapp.errors import AmbiguousSetError, Choice, PhotoSetError
 from leafapp.photos import folder_names
@@ -54,7 +54,7 @@ def by_folders(
         choices = (Choice("/".join(each), _preview(by_folders(files, root, each, known))) for each in layouts)
         raise AmbiguousSetError("ask.layout", option="layout", choices=tuple(choices))
     return [
-        replace(file, **{"split": split or file.split, **_facts(path, reading)})
+        file.with_facts({"split": split or file.split, **_facts(path, reading)})
         for file, path, split in zip(files, paths, splits, strict=True)
     ]
 

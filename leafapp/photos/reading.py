@@ -17,7 +17,7 @@ from leafapp.photos import colours, salvage
 from leafapp.photos.formats import SUFFIXES, open_picture
 from leafapp.pixels import shrink
 
-__all__ = ["SUFFIXES", "WORKING_SIDE", "check_size", "from_camera", "read_photo", "scan_dpi", "upright_size"]
+__all__ = ["SUFFIXES", "WORKING_SIDE", "check_size", "read_photo", "scan_dpi", "upright_size"]
 
 T = TypeVar("T")
 Tag = ExifTags.Base
@@ -66,12 +66,6 @@ def upright_size(data: bytes) -> tuple[int, int]:
 
     with _as_photo_error():
         return _from_file(data, size)
-
-
-def from_camera(data: bytes) -> bool:
-    """Whether the file says that a camera made it. One whose metadata was removed does not."""
-    with _as_photo_error():
-        return _from_file(data, lambda image, _: _names_a_camera(image))
 
 
 def scan_dpi(data: bytes) -> float | None:
@@ -166,7 +160,7 @@ def _pixels(image: Image.Image, data: bytes, side: int) -> Rgb:
 
 def _may_lack_rows(image: Image.Image, data: bytes) -> bool:
     """libjpeg reports no error for these: it decodes a tail of zeros, and fills in grey after an early end marker."""
-    corner = np.atleast_1d(image.getpixel((image.width - 1, image.height - 1)))
+    corner = np.array(image.getpixel((image.width - 1, image.height - 1)), ndmin=1)
     has_no_end = data.endswith(bytes(16)) and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")
     return has_no_end or set(corner.tolist()) <= {127, 128}
 
@@ -182,7 +176,7 @@ def _exif(image: Image.Image) -> dict[int, Any]:
 
 def _orientation(image: Image.Image) -> int:
     """What is left to do: Pillow turns a TIFF, and libheif a HEIC, on opening."""
-    value = None if image.format == "TIFF" else _exif(image).get(Tag.Orientation)
+    value = 1 if image.format == "TIFF" else _exif(image).get(Tag.Orientation, 1)
     return int(value) if value in range(1, 9) else 1
 
 

@@ -27,7 +27,7 @@ def jpeg_endings(data: bytes) -> tuple[bytes, bytes]:
         raise ValueError("scans are missing")
     while segments[-1][1] != _SCAN:
         segments.pop()
-    body = b"\xff\xd8" + b"".join(filter(_is_needed, segments)).rstrip(b"\xff")
+    body = b"\xff\xd8" + b"".join(part for part in segments if _is_needed(part)).rstrip(b"\xff")
     if body.endswith(bytes(16)) and data.endswith(b"\0"):
         body = body.rstrip(b"\0") + bytes(2)
     restart = bytes([0xFF, 0xD0 + len(_RESTART.findall(scans[-1])) % 8])
@@ -42,7 +42,7 @@ def jpeg_exif(data: bytes) -> bytes:
 
 def plainer_pngs(data: bytes) -> Iterator[bytes]:
     """Without text and broken chunks; then also without its colour profile and orientation."""
-    chunks, place = [], 8
+    chunks, place = list[bytes](), 8
     while place + 12 <= len(data) and len(chunks) < _MOST_PARTS:
         end = place + 12 + int.from_bytes(data[place : place + 4])
         chunks.append(data[place:end])
@@ -113,7 +113,7 @@ def _is_needed(segment: bytes) -> bool:
 
 def _all_coefficients(frame: bytes, scans: list[bytes]) -> bool:
     """Whether the scans of a progressive JPEG take all 64 coefficients of every colour to their last bit."""
-    finished = defaultdict(set)
+    finished: dict[int, set[int]] = defaultdict(set)
     for scan in scans:
         colours = scan[5 : 5 + 2 * scan[4] : 2]
         first, last, bits = scan[5 + 2 * scan[4] : 8 + 2 * scan[4]]

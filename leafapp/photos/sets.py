@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
 
-from leafapp.errors import ArchiveError, LeafappError, PhotoSetError
+from leafapp.errors import LeafappError, PhotoSetError
 from leafapp.photos.code_pages import check_encoding
 from leafapp.photos.files import Note, PassedOver, PhotoFile, in_memory, is_other_file, on_disk
 from leafapp.photos.formats import has_picture_name
@@ -137,7 +137,7 @@ def _check_has_pictures(contents: Contents, name: str) -> None:
     if contents.pictures:
         return
     if contents.archives:
-        raise ArchiveError("error.zip_nested", name=name, names=listed(contents.archives, 3))
+        raise PhotoSetError("error.zip_nested", name=name, names=listed(contents.archives, 3))
     raise PhotoSetError("error.no_photos", path=name)
 
 

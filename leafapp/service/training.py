@@ -91,11 +91,12 @@ def with_photos(
     progress: Progress,
 ) -> tuple[TrainingSet, list[LeftOut]]:
     """Check that the set could be trained, download what it needs, and read its photos, or `every` leaf of them."""
+    earlier = [leaf.label for leaf in data.specimens]
     if every:
-        check_trainable([photo.label for photo in (*data.specimens, *photos.photos)], data.classes, fewest=1)
+        check_trainable(earlier + [file.label for file in photos.photos], data.classes, fewest=1)
         photos = studied_sets.with_every_leaf(photos, jobs, progress)
     files = photos.photos
-    check_trainable([photo.label for photo in (*data.specimens, *files)], data.classes)
+    check_trainable(earlier + [file.label for file in files], data.classes)
     networks.fetch_for(methods.every(downloads=hybrid), progress)
     if hybrid and words and wants_words(data):
         networks.fetch_words(progress)

@@ -74,9 +74,13 @@ class TrainingSet:
         classes = {label: info for label, info in self.classes.items() if label != old}
         check_distinct({*classes, new})
         info = classes.get(new, self.classes[old])
-        classes[new] = info.model_copy(
-            update={"label": new, "poisonous": info.poisonous or self.classes[old].poisonous}
-        )
+        marked = [each for each in (info, self.classes[old]) if each.poisonous]
+        marks = {
+            "poisonous": bool(marked),
+            "edible_cooked": bool(marked) and all(each.edible_cooked for each in marked),
+        }
+        info = info.model_copy(update={"label": new, **marks})
+        classes[new] = info if info.species or new in classes else with_species(info, new)
         return replace(
             self,
             classes=classes,
@@ -97,7 +101,7 @@ class TrainingSet:
         doubled = duplicates(together)
         misses = [Miss(name=item.name, label=item.label) for item in left_out if item.missed]
         grown = replace(
-            self.with_classes(leaf.label for leaf in (*new, *misses)),
+            self.with_classes([leaf.label for leaf in new] + [miss.label for miss in misses]),
             specimens=tuple(leaf for place, leaf in enumerate(together) if place not in doubled),
             misses=tuple(dict.fromkeys([*self.misses, *misses])),
         )

@@ -33,7 +33,7 @@ def moved(data: TrainingSet, files: Files, targets: Mapping[str, str]) -> tuple[
         label, plant = _place(target, {*data.classes, *(file.label for file in files)})
         if chosen := _named(path, [file.name for file in files]):
             files = tuple(replace(file, label=label, plant=plant) if file.name in chosen else file for file in files)
-        elif chosen := _named(path, [each.name for each in (*data.specimens, *data.misses)]):
+        elif chosen := _named(path, [leaf.name for leaf in data.specimens] + [miss.name for miss in data.misses]):
             leaves = (
                 replace(leaf, label=label, plant=plant) if leaf.name in chosen else leaf for leaf in data.specimens
             )
@@ -42,7 +42,7 @@ def moved(data: TrainingSet, files: Files, targets: Mapping[str, str]) -> tuple[
         else:
             raise PhotoSetError("error.move_unknown", path=class_name(path))
     if targets:
-        kept = {each.label for each in (*data.specimens, *data.misses, *files)}
+        kept = {each.label for group in (data.specimens, data.misses, files) for each in group}
         data = replace(data, classes={label: info for label, info in data.classes.items() if label in kept})
     return data, files
 
