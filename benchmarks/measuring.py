@@ -157,7 +157,7 @@ def distance(data: Path) -> None:
 
 
 def ends(data: Path) -> None:
-    """Which end is the tip, on `uci_leaf` photos, which all lie tip up, and which did not set the weights."""
+    """Which end is the tip, on `uci_leaf` photos, which all lie tip up."""
     photos = [photo for species in sorted((data / "uci_leaf").iterdir()) for photo in sorted(species.iterdir())[1::6]]
     rows = [row for row in measure(photos) if row.shape]
     upright = sum((row.base_y or 0) - (row.tip_y or 0) > abs((row.base_x or 0) - (row.tip_x or 0)) for row in rows)

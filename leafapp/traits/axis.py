@@ -20,7 +20,7 @@ _ROUND = 1.28  # and up to this one a leaf's lobes may close over its stalk
 _LONG_STALK = 45  # on a broad leaf; a shorter one may be a tooth
 _HUBS_TRIED = 8
 _FAN, _HUB, _SWEEPS_BACK = 0.07, 0.035, 0.15  # the least `Veins.fan`, `hubs` and `Veins.sweep_back` of a hub
-_SURE = 0.25  # log odds; below it the two ends are too alike to tell apart
+_SURE = 0.5  # log odds; below it the two ends are too alike to tell apart
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,16 @@ def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | No
     near = curves.sample(chance, places[None])[0]
     fan = figure.veins.fan(places)
     inside = curves.sample(masks.depth(figure.tissue), places[None])[0]
-    score = (near + 0.25 * fan) * figure.symmetry(places, centre) * (1 + 0.5 * np.exp(-inside / 12))
+    away = np.abs(places - centre)
+    score = (
+        2.1 * np.log(np.maximum(near, 0) + 0.01)
+        + np.log(fan + 0.03)
+        + 0.9 * figure.symmetry(places, centre)
+        + 1.4 * np.exp(-inside / 8)  # most hubs lie at the end of a sinus
+        + np.minimum(away, 110) / 120  # and most forks of the midrib nearer the middle
+    )
     if stalk is not None:
-        score *= np.exp(-np.square(np.abs(places - stalk) / 160))
+        score -= np.square(np.abs(places - stalk) / 110)
     best = int(score.argmax())
     around = places[best] + np.arange(-5, 6) + 1j * np.arange(-5, 6)[:, None]
     weights = np.maximum(curves.sample(chance, around) / (chance.max() + 1e-9), 0).astype(float) ** 10 + 1e-30
@@ -122,8 +129,8 @@ def _tip_from(figure: Figure, base: complex, centre: complex) -> complex:
     tried = np.flatnonzero(off <= max(0.7, off.min()))[::3]
     points = margin[tried]
     reach = np.abs(points - base)
-    score = 2 * reach / reach.max() + figure.symmetry(base, points, 11) + figure.veins.along(base, points)
-    best = int(tried[(score + 0.22 * curves.turning(margin, 25)[tried] - 0.15 * off[tried] ** 2).argmax()])
+    score = 2 * reach / reach.max() + figure.symmetry(base, points, 11) + 1.35 * figure.veins.along(base, points)
+    best = int(tried[(score + 0.33 * curves.turning(margin, 25)[tried] - 0.2 * off[tried] ** 2).argmax()])
     nearby = margin.take(np.arange(best - 9, best + 10), mode="wrap")
     return complex(nearby[np.abs(nearby - base).argmax()])
 
@@ -184,12 +191,19 @@ def _odds(figure: Figure, base: complex, tip: complex, notch: float) -> float:
 
     blunter = np.log((np.sum(np.abs(local) < 0.12) + 1) / (np.sum(np.abs(local - 1) < 0.12) + 1))
     return float(
-        4.0 * np.tanh(_past(chevron, 0.008) / 0.03)  # side veins lean toward the tip
+        4.0 * np.tanh(_past(chevron, 0.004) / 0.035)  # side veins lean toward the tip
         + 1.2 * np.tanh(_past(np.log(halves[0] / halves[1]), 0.25))  # the midrib is boldest near the base
         + 0.8 * np.tanh(skew / 0.2)  # more leaves are ovate than obovate
         + 0.6 * np.tanh(notch / 15)
-        + 0.3 * np.tanh(3 * blunter)
+        + 0.15 * np.tanh(3 * blunter)
+        + 0.5 * np.tanh(2 * (_shoulder(figure.margin, tip) - _shoulder(figure.margin, base)))
     )
+
+
+def _shoulder(margin: Array, end: complex) -> float:
+    """The sharpest inward turn near an end, as beside the stub of a stalk."""
+    index = np.abs(margin - end).argmin()
+    return float(curves.turning(margin, 5).take(np.arange(index - 25, index + 26), mode="wrap").min())
 
 
 def _past(value: float, grain: float) -> float:

@@ -118,11 +118,12 @@ def _bottoms(margin: Array, prominence: float) -> Array:
 
 def _overlap(whole: _Body, one: _Body, other: _Body, neck: float) -> bool:
     """Whether a wide cut parts two leaves, and not a lobe from its leaf."""
-    if min(one.area, other.area) < 0.35 * max(one.area, other.area) or neck > 1.15:
+    if min(one.area, other.area) < 0.35 * max(one.area, other.area) or neck > 1.05:
         return False
     solidity = min(one.solidity, other.solidity)
-    smooth = solidity > 0.92 and whole.solidity < solidity - 0.06
-    round_pair = whole.ratio > 1.6 and max(one.ratio, other.ratio) < 1.4 and one.simple and other.simple
+    smooth = solidity > 0.955 and whole.solidity < solidity - 0.06
+    alike = 0.5 < one.area / other.area < 2 and one.simple and other.simple
+    round_pair = alike and whole.ratio > 1.6 and max(one.ratio, other.ratio) < 1.4
     return smooth or round_pair
 
 

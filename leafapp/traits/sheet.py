@@ -116,6 +116,7 @@ def _parts(piece: Mask, colours: Array, apart: Array, rim: Mask) -> list[tuple[M
             short, long = sorted(cv2.minAreaRect(masks.outline(patch))[1])
             ruler = long > 4 * short > 24 and cv2.contourArea(masks.outline(patch)) > 0.8 * short * long
             reaches_in = np.count_nonzero(patch & rim[window]) > 0.6 * np.count_nonzero(patch) ** 0.5
+            reaches_in &= masks.depth(np.pad(patch, 1)).max() > 6  # else it is a brown stalk
             foreign = np.zeros_like(piece)
             foreign[window] = patch
             rest = piece & ~masks.grow(foreign, 1)
