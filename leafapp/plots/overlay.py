@@ -17,7 +17,7 @@ def numbered(photo: Rgb, found: Survey) -> Rgb:
     """Each blade's edge and number, with a line from a dot at its base to its tip."""
     picture = shrink(photo, SIDE).copy()
     reduce = scale.resizing(photo.shape, picture.shape)
-    unit = max(1, round(max(picture.shape) / 700))
+    unit = max(1, round(max(picture.shape) / 520))
 
     def placed(points: Array) -> Array:
         return np.round(curves.xy(scale.project(reduce, points))).astype(np.int32)

@@ -52,10 +52,12 @@ def find_axis(figure: Figure, stalk: Stalk | None) -> Axis:
     centre, way, ratio = curves.moments(figure.margin)
     joint = complex(stalk.middle[-1]) if stalk and stalk.length > _LONG_STALK else None
     across = joint is not None and abs(((centre - joint) * way.conjugate()).real) < 0.5 * abs(centre - joint)
-    if ratio < _ELONGATED or (across and ratio < 2.5):  # the second is broader than it is long
+    lengthwise, crosswise = figure.symmetry(centre, centre + way * np.array([1, 1j]))
+    broader_than_long = ratio < 2.5 and (across or (joint is None and crosswise > lengthwise + 0.06))
+    if ratio < _ELONGATED or broader_than_long:
         if (base := _hub(figure, centre, joint) or joint) is not None:
             return Axis(base, _tip_from(figure, base, centre), sure=True)
-        centre, way = _midrib(figure, centre)
+        centre, way = _midrib(figure, centre) if ratio < _ELONGATED else (centre, 1j * way)
     (one, notch), (other, other_notch) = _end(figure.margin, centre, -way), _end(figure.margin, centre, way)
     odds = _odds(figure, one, other, notch - other_notch)
     if stalk:  # a drip tip can be as thin and as even, so a stalk is only one more sign
@@ -77,7 +79,8 @@ def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | No
     if stalk is not None:
         possible &= np.abs(places - stalk) < 110
     places = places[possible][np.argsort(-chance[y, x][possible])[:_HUBS_TRIED]]
-    places = np.concatenate([places, _sinus_ends(figure, centre), [] if stalk is None else [stalk]])
+    sinuses = _sinus_ends(figure, centre)
+    places = np.concatenate([places, sinuses, [] if stalk is None else [stalk]])
     if not len(places):
         return None
     near = curves.sample(chance, places[None])[0]
@@ -86,10 +89,10 @@ def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | No
     away = np.abs(places - centre)
     score = (
         2.1 * np.log(np.maximum(near, 0) + 0.01)
-        + np.log(fan + 0.03)
+        + 1.6 * np.log(fan + 0.03)
         + 0.9 * figure.symmetry(places, centre)
-        + 1.4 * np.exp(-inside / 8)  # most hubs lie at the end of a sinus
-        + np.minimum(away, 110) / 120  # and most forks of the midrib nearer the middle
+        + 1.3 * np.exp(-inside / 8)  # most hubs lie at the end of a sinus
+        + np.minimum(away, 60) / 120  # and most forks of the midrib nearer the middle
     )
     if stalk is not None:
         score -= np.square(np.abs(places - stalk) / 110)
@@ -102,7 +105,8 @@ def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | No
     if inside[best] < 18 and lobes_behind:
         return hub if fan[best] > _FAN else None
     # Veins also meet along the midrib of a pinnate leaf, but fewer of them, and none sweeps back.
-    palmate = fan[best] > _FAN and near[best] > _HUB and figure.veins.sweep_back(hub, centre) > _SWEEPS_BACK
+    lobed = len(sinuses) >= 3
+    palmate = fan[best] > _FAN and near[best] > _HUB and (lobed or figure.veins.sweep_back(hub, centre) > _SWEEPS_BACK)
     return hub if palmate and curves.moments(figure.margin)[2] < _ROUND else None
 
 

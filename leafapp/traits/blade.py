@@ -14,6 +14,7 @@ from leafapp.traits.veins import find_veins
 
 SIZE = 256  # the root of a leaf's area, in pixels of the standard size
 _BLUR = 0.9  # finer detail of the margin is left out for every leaf alike
+_PINHOLE = 12  # pixels; a smaller hole cannot be told from a glint
 _LONGEST, _LARGEST = 2400, 1200**2  # bounds on the picture at that size, for a leaf as thin as a needle
 
 
@@ -73,7 +74,9 @@ def dissect(picture: Rgb, cover: Array) -> Blade:
         if abs(stalk.middle[-1] - axis.tip) < stalk.width + 3:
             tip = complex(stalk.middle[0])
         figure, axis, stalk, removed = entire, replace(axis, tip=tip), None, removed[:0]
-    holes = float(np.clip(2 - 3 * cover[masks.grow(figure.whole, -2)], 0, 1).sum())
+    through = np.clip(2 - 3 * cover, 0, 1) * masks.grow(figure.whole, -2)
+    sizes = np.bincount(masks.pieces(through > 0)[0].ravel(), through.ravel())
+    holes = float(sizes[sizes > _PINHOLE].sum())
     return Blade(zoom=zoom, picture=picture, figure=figure, axis=axis, stalk=stalk, removed=removed, holes=holes)
 
 

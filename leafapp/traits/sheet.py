@@ -84,7 +84,7 @@ def is_cut_off(leaf: Thing) -> bool:
     return leaf.at_frame > _CUT_OFF or leaf.at_rim > _OFF_SHEET
 
 
-def is_plain(photo: Rgb, sheet: Sheet) -> bool:
+def is_plain(photo: Rgb, sheet: Sheet, judge: Judge | None) -> bool:
     """Whether the leaves lie on bare ground, and are not patches of a busy scene."""
     bare = masks.scaled(sheet.ground.bare, *photo.shape[1::-1])
     taken = np.zeros_like(bare)
@@ -92,7 +92,13 @@ def is_plain(photo: Rgb, sheet: Sheet) -> bool:
         taken[leaf.window] |= leaf.mask
     away = masks.depth(~taken)
     around = (away > 8) & (away < 40) & sheet.region
-    return bool(sheet.region.mean() > 0.12 and around.any() and bare[around].mean() > 0.55)
+    if sheet.region.mean() < 0.12 or not around.any() or bare[around].mean() < 0.55:
+        return False
+    clean = bare[sheet.region & (away > 8)].mean()
+    specks = sum(other.breadth < 10 for other in sheet.others)
+    if clean > 0.8 and specks < 8:
+        return True
+    return judge(photo) if judge else bool(clean > 0.6)
 
 
 def _pieces(mask: Mask, origin: tuple[int, int]) -> list[tuple[Window, Mask]]:

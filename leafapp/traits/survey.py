@@ -107,7 +107,7 @@ def _sheet(small: Rgb, known: Scale | None, photo_shape: tuple[int, ...], judge:
     region = within if bounded else within & masks.scaled(ground.region, *small.shape[1::-1])
     found = sheet.read_sheet(small, ground, region, judge)
     fills_frame = bounded or np.count_nonzero(region) > 0.9 * np.count_nonzero(within)
-    if any(fills_frame or not sheet.is_cut_off(leaf) for leaf in found.leaves) and sheet.is_plain(small, found):
+    if any(fills_frame or not sheet.is_cut_off(leaf) for leaf in found.leaves) and sheet.is_plain(small, found, judge):
         return found
     return None
 
