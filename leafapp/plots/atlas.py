@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from leafapp.arrays import Array
@@ -42,7 +43,7 @@ def energies(model: Model, chosen: Sequence[int], language: str, leaf: Overlay |
         names = _names(model, chosen, language, leaf is not None)
         below = drawing.key_height(names) + 0.42
         figure = Figure((WIDTH, below + 2.75))
-        first: dict[int, object] = {}
+        first: dict[int, Axes] = {}
         for norm, direction in np.ndindex(2, 3):
             axes = panel(figure, 0.55 + 0.98 * direction, below + 1.32 * (1 - norm), 0.88, 1.2)
             for place, index in enumerate(chosen):

@@ -1,6 +1,7 @@
 """The figures of a comparison. Each names its axes and its n, and can be read in grey."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +21,13 @@ from leafapp.traits.portrait import Portrait
 from leafapp.traits.statistics import RESAMPLES, TraitTest
 
 _OVERLAID = 6  # more outlines on one another cannot be told apart
-STAR = {"marker": "*", "markersize": 11, "color": THIS_LEAF, "markeredgecolor": INK, "linestyle": "none"}
+STAR: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 11,
+    "color": THIS_LEAF,
+    "markeredgecolor": INK,
+    "linestyle": "none",
+}
 
 
 def trait_label(trait: str, language: str) -> str:
@@ -174,11 +181,11 @@ class Figures:
             axes.plot(*found.space.scores(outline[None]).T, **STAR)
         axes.locator_params(nbins=4)
         axes.tick_params(axis="y", labelrotation=90)
-        for axis, setter in enumerate((axes.set_xlabel, axes.set_ylabel)):
+        for axis, ruler in enumerate((axes.xaxis, axes.yaxis)):
             label = self._say("chart.component", number=axis + 1, share=f"{found.space.shares[axis]:.0%}")
             if like := found.likeness[axis]:
                 label += f"\n{self._say(f'measure.{like[0]}')}, r = {like[1]:.2f}".replace("-", "−")
-            setter(label, size=7)
+            ruler.set_label_text(label, size=7)
             for end, score in enumerate((found.scores[:, axis].min(), found.scores[:, axis].max())):
                 along = end * (side - inset + 0.12) - 0.06
                 corner = (left + along, below - 0.72) if axis == 0 else (left - 0.76, below + along)
@@ -190,6 +197,6 @@ class Figures:
         return self._finish("shape_map", figure)
 
 
-def _trace(axes: Axes, outline: Array, **look: object) -> None:
+def _trace(axes: Axes, outline: Array, **look: Any) -> None:
     points = closed(outline)
     axes.plot(points.real, points.imag, **look)

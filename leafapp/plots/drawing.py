@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.style
 from markupsafe import Markup, escape
@@ -88,13 +89,13 @@ def colour(place: int) -> str:
     return to_hex(colorsys.hls_to_rgb((0.17 + 0.382 * place) % 1, (0.38, 0.5, 0.62)[place % 3], 0.6))
 
 
-def marker(place: int) -> dict[str, object]:
+def marker(place: int) -> dict[str, Any]:
     """Past ten the symbols repeat, hollow and then half filled."""
     fill = ("full", "none", "left")[place // len(_MARKERS) % 3]
     return {"marker": _MARKERS[place % len(_MARKERS)], "fillstyle": fill, "color": colour(place), "linestyle": "none"}
 
 
-def line(place: int) -> dict[str, object]:
+def line(place: int) -> dict[str, Any]:
     return {"color": colour(place), "linestyle": _DASHES[place % len(_DASHES)], "linewidth": 1.3}
 
 

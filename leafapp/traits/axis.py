@@ -39,7 +39,7 @@ class Figure:
     whole: Mask  # with them
     veins: Veins
 
-    def symmetry(self, start: Array, stop: Array, step: int = 7) -> Array:
+    def symmetry(self, start: Array | complex, stop: Array | complex, step: int = 7) -> Array:
         """For each line, the overlap (intersection over union) of the blade with its mirror image."""
         y, x = np.nonzero(self.whole[::step, ::step])
         start, stop = (end[:, None] for end in np.broadcast_arrays(np.atleast_1d(start), np.atleast_1d(stop)))
@@ -122,8 +122,7 @@ def _sinus_ends(figure: Figure, centre: complex) -> Array:
         points = hole.reshape(-1, 2) @ [1, 1j]
         if len(points) > 16:
             ends.append(points[np.abs(points - centre).argmin()])
-    ends = np.array(ends, complex)
-    return ends[np.abs(ends - centre) > 15]
+    return np.array([end for end in ends if abs(end - centre) > 15], complex)
 
 
 def _tip_from(figure: Figure, base: complex, centre: complex) -> complex:

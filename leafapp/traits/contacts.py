@@ -80,7 +80,9 @@ def _parted(margin: Array, whole: Mask, depth: int) -> list[Part]:
         neck = abs(margin[first] - margin[last]) / min(body.breadth for body in bodies)
         cusps = curves.turning(margin, max(3, len(margin) // 80))[[first, last]].max() < -2.2  # two edges that graze
         wide = neck > (_GRAZING if cusps else _NECK)
-        if not any(body.simple for body in bodies) or (neck > _NECK and not _overlap(_Body.of(whole), *bodies, neck)):
+        if not any(body.simple for body in bodies) or (
+            neck > _NECK and not _overlap(_Body.of(whole), bodies[0], bodies[1], neck)
+        ):
             continue
         parts = []
         for outline, half, body in zip(outlines, halves, bodies, strict=True):

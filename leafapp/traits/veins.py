@@ -21,9 +21,9 @@ class Veins:
     lines: Array  # (height, width, 2): at each pixel the doubled angle of a line through it, as a vector up to 1 long
     relief: Array  # brightness less that of the surroundings, in units of the leaf's own grain
 
-    def along(self, start: Array, stop: Array, steps: int = 48) -> Array:
+    def along(self, start: Array | complex, stop: Array, steps: int = 48) -> Array:
         """For each straight path, how well veins follow it, from -1 to 1."""
-        start, stop = np.broadcast_arrays(np.atleast_1d(start), np.atleast_1d(stop))
+        start = np.broadcast_to(start, stop.shape)
         lines = curves.sample(self.lines, start[:, None] + (stop - start)[:, None] * np.linspace(0, 1, steps))
         return ((lines.mean(axis=1) @ [1, 1j]) * np.exp(-2j * np.angle(stop - start))).real
 
