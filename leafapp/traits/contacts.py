@@ -104,7 +104,7 @@ def _necks(margin: Array) -> list[tuple[int, int]]:
         first, last = sorted((int(first), int(last)))
         piece = swept[last] - swept[first] + (margin[last].conjugate() * margin[first]).imag / 2
         smaller = min(piece, area - piece)
-        if smaller > 0.09 * area and (gap := abs(margin[first] - margin[last]) / smaller**0.5) < 1:
+        if smaller > 0.09 * area and (gap := abs(margin[first] - margin[last]) / smaller**0.5) < 1.25:
             pairs.append((gap, first, last))
     return [(first, last) for _, first, last in sorted(pairs)[:_CUTS_TRIED]]
 
@@ -120,11 +120,11 @@ def _bottoms(margin: Array, prominence: float) -> Array:
 
 def _overlap(whole: _Body, one: _Body, other: _Body, neck: float) -> bool:
     """Whether a wide cut parts two leaves, and not a lobe from its leaf."""
-    if min(one.area, other.area) < 0.35 * max(one.area, other.area) or neck > 1.05:
+    if min(one.area, other.area) < 0.35 * max(one.area, other.area):
         return False
     solidity = min(one.solidity, other.solidity)
-    smooth = solidity > 0.955 and whole.solidity < solidity - 0.06
-    alike = 0.5 < one.area / other.area < 2 and one.simple and other.simple
+    smooth = solidity > (0.955 if neck < 1.05 else 0.975) and whole.solidity < solidity - 0.045
+    alike = neck < 1.1 and 0.5 < one.area / other.area < 2 and one.simple and other.simple
     round_pair = alike and whole.ratio > 1.6 and max(one.ratio, other.ratio) < 1.4
     return smooth or round_pair
 
