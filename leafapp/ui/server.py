@@ -1,6 +1,7 @@
 """What wraps Streamlit: our routes, compression, and warming up."""
 
 import asyncio
+import gc
 import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -94,6 +95,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
             await asyncio.sleep(60)
             visitors.expire()
             plants.expire()
+            gc.collect()  # a visitor and their work refer to each other, and nothing else collects an idle server
 
     parallel.one_thread_per_photo()
     hosting.warm_up()
