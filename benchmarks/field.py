@@ -1,6 +1,7 @@
 """The targets that matter in the field: other people's photos, and plants that were never taught."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from benchmarks.learning import study
 from leafapp import methods
 from leafapp.arrays import Array, softmax
 from leafapp.model import second_opinion
+from leafapp.model.decide import VERDICTS, Rule
+from leafapp.model.identification import Observation
 from leafapp.model.metrics import Predictions
 from leafapp.parallel import in_order, one_thread_per_photo
 from leafapp.photos.sets import PhotoFile
@@ -60,14 +63,26 @@ def one_source_trials(whole: Study, split: folds.Folds) -> list[Trial]:
     return found
 
 
-def column(
-    whole: Study, said: Predictions, alone: Predictions, course: set[str], left_out: list[PhotoFile]
-) -> list[object]:
-    """Photos that training left out, for whatever reason, count as wrong and not named."""
-    tested = whole.groups.photographer != studies.MAIN_SOURCE
-    said = said[tested].with_misses(np.array([whole.labels.index(photo.label) for photo in left_out], int))
-    sources = [*whole.groups.photographer[tested], *(photo.photographer for photo in left_out)]
-    outside, metrics = ~np.isin(sources, list(course)), said.metrics()
+def judged_apart(
+    learner: Learner, runs: list[Trial], rules: list[Rule], files: list[PhotoFile], words: bool
+) -> Predictions:
+    """Photos that could not train, such as those of two leaves, as their photographer's fold answers them."""
+    whole, decisions = learner.study, []
+    for file in files:
+        fold = next(at for at, run in enumerate(runs) if file.photographer in whole.groups.photographer[run.tested])
+        observed = Observation.of([Scene(file.read())], learner.method, whole.data.settings)
+        evidence = learner.fit(runs[fold].training).classifier.evidence(observed.rows)
+        margins = partial(observed.margins, whole.infos) if words else None
+        decisions.append(rules[fold].apply(evidence, observed.seen, margins)[0])
+    return Predictions(
+        truth=np.array([whole.labels.index(file.label) for file in files], int),
+        probabilities=np.reshape([each.probabilities for each in decisions], (-1, len(whole.labels))),
+        verdicts=np.array([VERDICTS[each.verdict] for each in decisions], object),
+    )
+
+
+def column(whole: Study, said: Predictions, alone: Predictions, outside: Array) -> list[object]:
+    metrics = said.metrics()
     poisonous = np.array([info.poisonous for info in whole.infos] + [False])
     toxic = poisonous[said.truth]
     return [
@@ -96,20 +111,25 @@ def by_photographers(data: Path) -> None:
     others = [photo for photo in studies.photos(data, "tropical") if photo.photographer != studies.MAIN_SOURCE]
     left_out, course = [photo for photo in others if photo.name not in kept], studies.course(data)
     lone_photos: Array = np.any([trial.tested for trial in lone], axis=0)
+    tested = split.fold >= 0
+    sources = [*whole.groups.photographer[tested], *(photo.photographer for photo in left_out)]
+    outside = ~np.isin(sources, list(course))
     columns: dict[str, list[object]] = {}
     for name in ("hybrid", "pocket"):
         learner = Learner.of(whole, methods.get(name))
         fit_all([learner], runs, None)
-        list(in_order(lambda trial, learner=learner: learner.fit(trial.training), lone))  # type: ignore[misc]
+        list(in_order(learner.fit, [trial.training for trial in lone]))
         rules = learner.rules(runs)
         # A lone species is judged by the calibration of the fold that tests most of its photos.
         lone_rules = [rules[np.bincount(split.fold[trial.tested]).argmax()] for trial in lone]
         for title, words in ((f"`{name}`", True), (f"`{name} --no-words`", False))[: 1 + learner.method.asks_words]:
             outcome, alone = learner.test(runs, rules, words), learner.test(lone, lone_rules, words).predictions
-            *cells, poison = column(whole, outcome.predictions, alone[lone_photos], course, left_out)
-            columns[title] = [*cells, outcome.untaught, poison, f"{outcome.asked[outcome.tested].mean():.0%}"]
+            said = outcome.predictions[tested].followed_by(judged_apart(learner, runs, rules, left_out, words))
+            *cells, poison = column(whole, said, alone[lone_photos], outside)
+            columns[title] = [*cells, outcome.untaught, poison, f"{outcome.asked[tested].mean():.0%}"]
     peer = words_alone(whole)
-    columns["Words alone"] = ["-"] * 3 + column(whole, peer, peer[lone_photos], course, left_out)[3:9] + ["-"] * 4
+    cells = column(whole, peer[tested], peer[lone_photos], outside[: tested.sum()])
+    columns["Words alone"] = ["-"] * 3 + cells[3:9] + ["-"] * 4
     print(f"{len(others)} photos, of which {len(left_out)} could not train; {split.count} folds by {split.unit}.")
     table(["`tropical`", "Target", *columns], zip(TARGETS, TARGETS.values(), *columns.values(), strict=True))
 

@@ -24,6 +24,7 @@ _MOST_SOFTENING = 0.01  # with more, a small model of plainly different leaves c
 _SMALL_SET = 50  # photos. With fewer, `grapevine` named an untaught variety twice as often as its folds had
 _FEW_TRIOS = 10  # photos. A small set has so few pairs and trios that their levels stay near the one for one leaf
 _SETTLES = 0.6  # how often one more leaf must earn a name, to be asked for
+_USELESS = Level(inverse_temperature=1, midpoint=0, slope=1, threshold=NEVER)
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class HeldOut:
 
 
 def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
-    if not (held.taught.scores.argmax(axis=1) == held.truth).any():
-        return Calibration(levels=(Level(inverse_temperature=1, midpoint=0, slope=1, threshold=NEVER),))
+    if not len(held.truth):
+        return Calibration(levels=(_USELESS,))
     leaves = _companions(held, np.random.default_rng(seed))
     combined = [_averaged(held, leaves[:, :count]) for count in range(1, LEVELS + 1)]
     levels = [_level(each, allowed) for each, allowed in zip(combined, UNTAUGHT_NAMED, strict=True)]
@@ -98,6 +99,8 @@ def _averaged(held: HeldOut, leaves: Array) -> HeldOut:
 
 def _level(held: HeldOut, untaught_named: float) -> Level:
     wrong = held.taught.scores.argmax(axis=1) != held.truth
+    if wrong.all():
+        return _USELESS
     midpoint, slope = _logistic(held, ~wrong)
     sharpness = inverse_temperature(held.taught.scores, held.truth, held.weights)[0]
     level = Level(

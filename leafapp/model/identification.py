@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from leafapp.errors import LeafappError
 from leafapp.methods.method import Method
 from leafapp.model import second_opinion
 from leafapp.model.answer import CANDIDATES, Answer, Candidate, Unused, Words
+from leafapp.model.classes import ClassInfo
 from leafapp.model.decide import VERDICTS, Sightings, advise
 from leafapp.model.model import Model
 from leafapp.networks import store
@@ -45,9 +47,11 @@ class Observation:
         )
         return cls(leaves=leaves, scenes=owners, rows=np.array(rows), seen=seen)
 
-    def word_vectors(self) -> Array:
+    def margins(self, classes: Sequence[ClassInfo]) -> Array:
+        """What the words say of each leaf. This is the slow part."""
         blank = np.zeros(second_opinion.WIDTH, np.float32)
-        return np.array([second_opinion.vector(leaf) if leaf else blank for leaf in self.leaves])
+        vectors = np.array([second_opinion.vector(leaf) if leaf else blank for leaf in self.leaves])
+        return second_opinion.margins(vectors, classes)
 
 
 @dataclass(frozen=True)
@@ -96,12 +100,9 @@ class Identifier:
     def _judged(self, blank: Answer, names: Sequence[str], scenes: Sequence[Scene]) -> Answer:
         classes, rule, words = self.model.manifest.classes, self.model.rule(self.method.name), self._words()
         observed = Observation.of(scenes, self.method, self.model.settings)
-
-        def margins() -> Array:
-            return second_opinion.margins(observed.word_vectors(), classes)
-
+        margins = partial(observed.margins, classes) if words == "used" else None
         evidence = self.model.classifiers[self.method.name].evidence(observed.rows)
-        decision, asked = rule.apply(evidence, observed.seen, margins if words == "used" else None)
+        decision, asked = rule.apply(evidence, observed.seen, margins)
         flaws = [self._flaws(scene, leaf) for scene, leaf in zip(observed.scenes, observed.leaves, strict=True)]
         advice = advise(
             decision,
