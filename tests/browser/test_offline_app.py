@@ -209,7 +209,7 @@ def test_a_file_is_read_as_the_server_reads_it_or_its_fault_is_named(running):
     image, exif = Image.open(io.BytesIO(photo)), Image.Exif()
     exif[274] = 6
     sound = {
-        "turned.jpg": saved(image.rotate(90, expand=True).resize((1500, 1500)), "JPEG", exif=exif),
+        "turned.jpg": saved(image.rotate(90, expand=True).resize((2000, 2000)), "JPEG", exif=exif),
         "no end.jpg": photo[:-2],
         "no end, then a video.jpg": photo[:-2] + b"\xff\xd8\xff\xe0 and so on",
         "progressive.jpg": saved(image, "JPEG", progressive=True),
