@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -91,48 +91,53 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 @contextmanager
-def slowed() -> Iterator[None]:
-    """The browser runs for a sixth of the time. Chromium's own throttle leaves workers at full speed."""
-    processes, done = browser_processes(), threading.Event()
+def repeating(step: Callable[[], None]) -> Iterator[None]:
+    """In a thread, for as long as the block runs."""
+    done = threading.Event()
 
-    def cycle() -> None:
+    def repeat() -> None:
         while not done.is_set():
-            for change, seconds in ((psutil.Process.suspend, 0.02 * (_SLOWDOWN - 1)), (psutil.Process.resume, 0.02)):
-                for each in processes:
-                    with suppress(psutil.NoSuchProcess):
-                        change(each)
-                time.sleep(seconds)
+            step()
 
-    thread = threading.Thread(target=cycle)
+    thread = threading.Thread(target=repeat)
     thread.start()
     try:
         yield
     finally:
         done.set()
         thread.join()
+
+
+def slowed() -> AbstractContextManager[None]:
+    """The browser runs for a sixth of the time. Chromium's own throttle leaves workers at full speed."""
+    processes = browser_processes()
+
+    def cycle() -> None:
+        for change, seconds in ((psutil.Process.suspend, 0.02 * (_SLOWDOWN - 1)), (psutil.Process.resume, 0.02)):
+            for each in processes:
+                with suppress(psutil.NoSuchProcess):
+                    change(each)
+            time.sleep(seconds)
+
+    return repeating(cycle)
 
 
 @contextmanager
 def watching_memory() -> Iterator[None]:
     """Print the peak of the page's process, which holds its worker. Linux only."""
     pages = [each for each in browser_processes() if "--type=renderer" in " ".join(each.cmdline())]
-    samples, done = [], threading.Event()
+    samples = []
 
-    def watch() -> None:
-        while not done.wait(0.02):
-            for each in pages:
-                with suppress(OSError, IndexError):
-                    status = Path(f"/proc/{each.pid}/status").read_text()
-                    whole, code = (int(status.split(name)[1].split()[0]) for name in ("VmRSS:", "RssFile:"))
-                    samples.append((whole - code, whole))
+    def sample() -> None:
+        for each in pages:
+            with suppress(OSError, IndexError):
+                status = Path(f"/proc/{each.pid}/status").read_text()
+                whole, code = (int(status.split(name)[1].split()[0]) for name in ("VmRSS:", "RssFile:"))
+                samples.append((whole - code, whole))
+        time.sleep(0.02)
 
-    thread = threading.Thread(target=watch)
-    thread.start()
-    try:
+    with repeating(sample):
         yield
-    finally:
-        done.set()
-        thread.join()
     own, whole = np.max(samples, axis=0) * 1024 / limits.MB
     print(f"Peak memory: {own:.0f} MB, or {whole:.0f} MB with Chromium's own code.", flush=True)
 

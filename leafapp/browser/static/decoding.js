@@ -12,7 +12,9 @@ function jpeg(bytes) {
   while (at < bytes.length && bytes[at + 1] !== 0xda) {
     at += bytes[at + 1] === 0xff ? 1 : 2 + bytes[at + 2] * 256 + bytes[at + 3]; // past the metadata and its thumbnail
   }
-  while ((at = bytes.indexOf(0xff, at + 1)) > 0) if (bytes[at + 1] === 0xd9) return { format: "jpeg", whole: true, simple: true };
+  for (at = bytes.indexOf(0xff, at + 1); at > 0; at = bytes.indexOf(0xff, at + 1)) {
+    if (bytes[at + 1] === 0xd9) return { format: "jpeg", whole: true, simple: true };
+  }
   return { format: "jpeg", whole: false, simple: true };
 }
 
@@ -34,7 +36,13 @@ function webp(bytes, view) {
  */
 export async function inspect(file) {
   const start = text(new Uint8Array(await file.slice(0, 12).arrayBuffer()));
-  const read = start.startsWith("ÿØ") ? jpeg : start.slice(1, 4) === "PNG" ? png : /^RIFF[^]{4}WEBP/.test(start) ? webp : null;
+  const read = start.startsWith("ÿØ")
+    ? jpeg
+    : start.slice(1, 4) === "PNG"
+      ? png
+      : /^RIFF.{4}WEBP/s.test(start)
+        ? webp
+        : null;
   if (!read) return { format: "other", whole: true, simple: false };
   const buffer = await file.arrayBuffer();
   return read(new Uint8Array(buffer), new DataView(buffer));
@@ -50,7 +58,9 @@ export function canReadCanvas() {
   const pen = blank(4, 4).getContext("2d");
   pen.fillStyle = "rgb(40, 120, 200)";
   pen.fillRect(0, 0, 4, 4);
-  return pen.getImageData(0, 0, 4, 4).data.every((value, place) => Math.abs(value - [40, 120, 200, 255][place % 4]) <= 3);
+  return pen
+    .getImageData(0, 0, 4, 4)
+    .data.every((value, place) => Math.abs(value - [40, 120, 200, 255][place % 4]) <= 3);
 }
 
 /** A canvas with the photo upright, on white, its long side at most `side`; `shrunk` says if it was larger. May reject. */

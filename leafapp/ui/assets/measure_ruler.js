@@ -10,7 +10,8 @@ function wire(sheet, send) {
       element.style.display = values.length < names.length ? "none" : "inline";
       for (const [at, name] of names.entries()) element.setAttribute(name, `${100 * (values[at] ?? 0)}%`);
     };
-    for (const [at, circle] of canvas.querySelectorAll("circle").entries()) place(circle, ["cx", "cy"], points[at] ?? []);
+    for (const [at, circle] of canvas.querySelectorAll("circle").entries())
+      place(circle, ["cx", "cy"], points[at] ?? []);
     place(canvas.querySelector("line"), ["x1", "y1", "x2", "y2"], points.flat());
     form.querySelector("[type=submit]").disabled = points.length < 2;
   };
