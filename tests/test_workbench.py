@@ -6,11 +6,13 @@ import time
 from dataclasses import replace
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from leafapp.model import file as model_file
+from leafapp.photos import drawing
 from leafapp.photos.sets import open_set
 from leafapp.service import training, visitors
 from leafapp.service.workbench import removals
@@ -20,7 +22,7 @@ from leafapp.service.workbench.edits import MOST_MODELS, applied
 from leafapp.service.workbench.packing import packing_list
 from leafapp.service.workbench.shelf import Shelf, live
 from leafapp.web.training.drawing import Thumbnails, View, draw
-from tests.helpers import KINDS, ROOT, drawn_files, unseen, zipped
+from tests.helpers import KINDS, ROOT, drawn_files, saved, unseen, zipped
 
 TODAY = date(2027, 1, 1)
 SET = "set-0"
@@ -365,3 +367,17 @@ def test_a_published_model_grows_and_gives_away_no_picture_or_name(browser, smal
     assert (grown.manifest.medicinal, grown.manifest.drawn, grown.manifest.base.name) == (True, True, "farm")
     assert [leaf.label for leaf in grown.specimens if leaf.cutout] == ["new"] * 3
     assert "secret" not in str([(leaf.name, leaf.plant) for leaf in grown.specimens])
+
+
+def test_every_leaf_of_a_sheet_trains_when_asked_and_they_share_a_fold(browser):
+    sheet = saved(np.hstack([drawing.draw(KINDS[0], seed).photo for seed in range(3)]))
+    browser.add("heart", sheet)
+    browser.collect(lance=1)
+    browser.settle()
+    assert len(browser.state.open_set.contents.leaves) == 3
+    browser.do("Configure", field="every_leaf", value=True)
+    browser.settle()
+    found = browser.state.open_set
+    leaves = found.contents.training_set(found.photo_set, None, None).specimens[:3]
+    assert [leaf.name for leaf in leaves] == ["leaf.jpg#1", "leaf.jpg#2", "leaf.jpg#3"]
+    assert len({leaf.original for leaf in leaves} - {""}) == 1

@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -299,9 +298,8 @@ def test_a_saved_model_takes_a_correction_and_another_class_and_keeps_its_marks(
     expect(page.get_by_role("dialog")).to_contain_text("leaf.jpg")
     button(page, "Done").tap()
     button(page, "Identify").tap()
-    expect(page).to_have_url(re.compile("small-2"))
-    expect(phone(page.url).get_by_text("small-2")).to_be_visible()
     expect(page.get_by_text("Knows 4 kinds")).to_be_visible()
+    expect(phone(page.url).get_by_text("small-2 is not on the server")).to_be_visible()  # for another visitor
 
 
 def test_one_button_fills_the_page_with_drawn_leaves(server, phone):

@@ -58,7 +58,8 @@ class Tile:
         elif photo.id not in found.readings:
             state, text = "unread", say("train.photo_unread", language)
         elif reason := found.contents.reason(photo, found.photo_set):
-            state, text = "unusable", reason.tell(language)
+            key = "train.crowded" if reason.key == "left_out.crowded" else reason.key  # which names a command's option
+            state, text = "unusable", say(key, language, **reason.values)
         elif flaws:
             state, text = "flawed", " ".join(dict.fromkeys(flaws))
         else:
