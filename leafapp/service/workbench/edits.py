@@ -89,6 +89,14 @@ def with_something_open(shelf: Shelf) -> Shelf:
     return shelf.with_set(blank).but(open=blank.id, serial=shelf.serial + 1)
 
 
+class FileEdit(Edit):
+    """The browser has stored a file under the edit's id."""
+
+    @property
+    def brought(self) -> set[str]:
+        return {self.id}
+
+
 class Dismiss(Edit):
     def apply(self, shelf: Shelf) -> Shelf:
         return shelf
@@ -133,12 +141,8 @@ class Grow(Edit):
         return shelf.with_set(continuing).but(open=continuing.id)
 
 
-class OpenModel(Edit):
+class OpenModel(FileEdit):
     name: Text
-
-    @property
-    def brought(self) -> set[str]:
-        return {self.id}
 
     def apply(self, shelf: Shelf) -> Shelf:
         _check_model_room(shelf)
@@ -155,17 +159,13 @@ class RemoveModel(Edit):
         return self.removing(shelf.but(models=including(shelf.models, model.but(removal=self.id))), "model", model.name)
 
 
-class Correct(Edit):
+class Correct(FileEdit):
     """A photo that a model got wrong, for the set that continues that model."""
 
     model: Origin
     label: Name
     name: Text
     plant: Name
-
-    @property
-    def brought(self) -> set[str]:
-        return {self.id}
 
     def apply(self, shelf: Shelf) -> Shelf:
         target, saved = _continuing(shelf, self.model, self.id), find(shelf.models, self.model.file)
@@ -272,16 +272,12 @@ class RemoveVariety(SetEdit):
         return self.removing(shelf.with_set(target.but(varieties=varieties)), "variety", variety.label)
 
 
-class AddPhoto(SetEdit):
+class AddPhoto(SetEdit, FileEdit):
     quiet = True
     variety: Id
     label: Name  # as the page showed it
     name: Text
     plant: Name
-
-    @property
-    def brought(self) -> set[str]:
-        return {self.id}
 
     def apply(self, shelf: Shelf) -> Shelf:
         photo = Photo(id=self.id, name=self.name, variety=self.variety, plant=self.plant.strip(), batch=self.id)
@@ -390,7 +386,7 @@ class Decline(ArrivalEdit):
         return None
 
 
-class Take(SetEdit):
+class Take(SetEdit, FileEdit):
     """The next photo of an arrival, now that the browser has it, or the reason why it cannot be had."""
 
     quiet = True
@@ -399,10 +395,6 @@ class Take(SetEdit):
     label: Name
     labels: Labels
     refusal: Remark | None = None
-
-    @property
-    def brought(self) -> set[str]:
-        return {self.id}
 
     def apply(self, shelf: Shelf) -> Shelf:
         target = find(live(shelf.sets), self.photo_set)
@@ -434,16 +426,12 @@ class Stop(SetEdit):
         return photo_set.but(training="")
 
 
-class Trained(SetEdit):
+class Trained(SetEdit, FileEdit):
     """The browser has stored a model. It counts only if the set is still exactly what trained it."""
 
     quiet = True
     recipe: Id
     photos: tuple[Id, ...]
-
-    @property
-    def brought(self) -> set[str]:
-        return {self.id}
 
     def apply(self, shelf: Shelf) -> Shelf:
         target = find(live(shelf.sets), self.photo_set)
