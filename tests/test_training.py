@@ -50,6 +50,12 @@ def test_stored_counts_obey_the_poison_rule(small_model):
     assert learner.test(runs, marked).predictions.identified.tolist() == [True] * 6 + [False] * 12
 
 
+def test_the_smallest_model_that_names_also_named_in_testing(tmp_path):
+    record = leafapp.train(write(tmp_path, drawn_files(["a", "b", "c"], 4)), hybrid=False).model.record
+    assert record.calibration.can_name
+    assert record.metrics.identified.count == record.metrics.identified_right.count > 0
+
+
 def lax(level):
     """Names anything, and leaves every class a fair chance."""
     return level.model_copy(update={"threshold": 0, "inverse_temperature": 1e-3, "midpoint": -10})

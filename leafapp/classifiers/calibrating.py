@@ -38,6 +38,7 @@ class HeldOut:
     weights: Array  # those of one photo add up to 1
     plant: Array  # rows with one number may be the leaves of one answer
     other_people: bool  # no photographer or site was on both sides of a fold
+    share_of_set: float = 1.0  # below 1 inside a fold, which stands for the model of the whole set
 
 
 def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
@@ -110,7 +111,7 @@ def _level(held: HeldOut, untaught_named: float) -> Level:
         threshold=NEVER,
     )
     photos, chances = held.weights.sum(), confidence(level, held.taught)
-    if round(photos) < FEWEST_PHOTOS:
+    if round(photos / held.share_of_set) < FEWEST_PHOTOS:
         return level
     # One wrong photo is forgiven. A small set cannot show a rate of 1%, and one slip must not silence it.
     threshold = max(FLOOR, lowest(chances, wrong, held.weights, WRONG_NAMES, forgiven=min(1.0, 30 / photos)))

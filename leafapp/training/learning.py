@@ -109,6 +109,7 @@ class Learner:
             weights=1 / np.bincount(photo)[photo],
             plant=np.unique(plants, axis=0, return_inverse=True)[1][photo],
             other_people=split.by_source,
+            share_of_set=max(float(training.mean()), 0.6),  # a set held to a few photos stands for no more
         )
         if len(self.study.labels) < 3:  # with one class left there is nothing to tell apart
             held = replace(held, untaught=None)
