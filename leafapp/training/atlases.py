@@ -71,10 +71,11 @@ def _portraits(study: Study) -> tuple[list[dict[str, float]], list[Array], list[
             typical.append(base.typical[earlier])
         else:
             mean, spread = outlines.mean_outline(drawn)
-            means.append(np.column_stack([_points(mean), spread]))
+            means.append(_points(mean, spread))
             typical.append(_points(drawn[outlines.typical(drawn)]))
     return traits, shapes, means, typical
 
 
-def _points(outline: Array) -> Array:
-    return np.column_stack([outline.real, outline.imag])
+def _points(outline: Array, *more: Array) -> Array:
+    """Rounded, and with no negative zero: the last bits differ between runs, and the same photos give one file."""
+    return np.column_stack([outline.real, outline.imag, *more]).round(6) + 0.0
