@@ -21,13 +21,22 @@ def _anonymous(model: Model) -> Model:
     needed = {feature.name for method in methods.every(downloads=False) for feature in method.features}
     if not all(needed <= set(leaf.features) for leaf in model.specimens) or not len(model.atlas.shapes):
         return replace(model, specimens=(), misses=())
-    numbers: dict[str, str] = {"": ""}
+    mark, codes = digest(model.name.encode())[:6], {"": ""}
+
+    def code(name: str) -> str:
+        return codes.setdefault(name, f"{mark}-{len(codes)}")
 
     def hidden(leaf: Specimen) -> Specimen:
-        names = ("plant", "site", "photographer", "original")
-        codes = {name: numbers.setdefault(getattr(leaf, name), f"{mark}-{len(numbers)}") for name in names}
-        return replace(leaf, name=model.name, cutout=None, portrait=None, **codes)
+        return replace(
+            leaf,
+            name=model.name,
+            plant=code(leaf.plant),
+            site=code(leaf.site),
+            photographer=code(leaf.photographer),
+            original=code(leaf.original),
+            cutout=None,
+            portrait=None,
+        )
 
-    mark = digest(model.name.encode())[:6]
     misses = tuple(Miss(name=f"{model.name}-{place}", label=miss.label) for place, miss in enumerate(model.misses))
     return replace(model, specimens=tuple(map(hidden, model.specimens)), misses=misses)
