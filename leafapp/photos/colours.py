@@ -69,9 +69,9 @@ def with_low_bits(image: Image.Image, data: bytes) -> Image.Image:
     """Pillow keeps the high byte of 16-bit colour, which is nearly black where a scanner filled only 12 bits."""
     if max(high for _, high in image.getextrema()[:3]) >= 64:  # type: ignore[misc]
         return image
-    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION  # OpenCV 4.11 garbles _RGB
     values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    return image if values is None else Image.fromarray(_stretched(values))
+    return image if values is None else Image.fromarray(_stretched(values[..., ::-1]))
 
 
 def eight_bit(image: Image.Image) -> Image.Image:
