@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,6 +19,8 @@ from leafapp.plots.compare import STAR
 from leafapp.plots.drawing import INK, WIDTH, Drawing, panel
 from leafapp.segmentation.leaf import Leaf
 from leafapp.traits.portrait import Portrait, portrait
+
+_SMALL_STAR: dict[str, Any] = STAR | {"markersize": 7, "markeredgewidth": 0.4}
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def energies(model: Model, chosen: Sequence[int], language: str, leaf: Overlay |
                 low, high = values.mean(axis=0) + np.array([[-1], [1]]) * values.std(axis=0)
                 axes.vlines(beside, low, high, drawing.colour(place), linewidth=0.7)
             if leaf:
-                axes.plot(levels, leaf.energies[:, direction, norm], **STAR | {"markersize": 7, "markeredgewidth": 0.4})
+                axes.plot(levels, leaf.energies[:, direction, norm], **_SMALL_STAR)
             if direction:
                 axes.sharey(first[norm])
             else:

@@ -52,8 +52,7 @@ def find_axis(figure: Figure, stalk: Stalk | None) -> Axis:
     centre, way, ratio = curves.moments(figure.margin)
     joint = complex(stalk.middle[-1]) if stalk and stalk.length > _LONG_STALK else None
     across = joint is not None and abs(((centre - joint) * way.conjugate()).real) < 0.5 * abs(centre - joint)
-    lengthwise, crosswise = figure.symmetry(centre, centre + way * np.array([1, 1j]))
-    broader_than_long = ratio < 2.5 and (across or (joint is None and crosswise > lengthwise + 0.06))
+    broader_than_long = _ELONGATED <= ratio < 2.5 and (across if joint else _lies_across(figure, centre, way))
     if ratio < _ELONGATED or broader_than_long:
         if (base := _hub(figure, centre, joint) or joint) is not None:
             return Axis(base, _tip_from(figure, base, centre), sure=True)
@@ -68,6 +67,15 @@ def find_axis(figure: Figure, stalk: Stalk | None) -> Axis:
             other, odds = joint, odds - weight
     base, tip = (one, other) if odds >= 0 else (other, one)
     return Axis(base, tip, sure=abs(odds) >= _SURE)
+
+
+def _lies_across(figure: Figure, centre: complex, way: complex) -> bool:
+    """Whether the midrib is the short axis: it mirrors better about that, and no vein leans along the long one."""
+    lengthwise, crosswise = figure.symmetry(centre, centre + way * np.array([1, 1j]))
+    if crosswise < lengthwise + 0.06:
+        return False
+    one, other = (_end(figure.margin, centre, sign * way)[0] for sign in (-1, 1))
+    return abs(_odds(figure, one, other, 0)) < 1.5
 
 
 def _hub(figure: Figure, centre: complex, stalk: complex | None) -> complex | None:

@@ -43,22 +43,18 @@ def _tip(near: float, far: float) -> str:
     """`near` and `far` are the angles of the chords at 8% and 25% of the midrib. Concave sides make `near` smaller."""
     if near > 190:
         return "emarginate"
-    if far > 170:
-        return "truncate"
-    if near < 0.9 * far and near < 90:
-        return "acuminate"
-    if near > 130 and near > far + 15:
-        return "rounded"
-    return "acute" if (near + far) / 2 < 90 else "obtuse"
+    return "truncate" if far > 170 else _point(near, far, concave="acuminate", straight="acute")
 
 
 def _base(near: float, far: float) -> str:
     if max(near, far) > 195:
         return "cordate"
-    if far > 165:
-        return "truncate"
+    return "truncate" if far > 165 else _point(near, far, concave="attenuate", straight="cuneate")
+
+
+def _point(near: float, far: float, *, concave: str, straight: str) -> str:
     if near < 0.9 * far and near < 90:
-        return "attenuate"
+        return concave
     if near > 130 and near > far + 15:
         return "rounded"
-    return "cuneate" if (near + far) / 2 < 90 else "obtuse"
+    return straight if (near + far) / 2 < 90 else "obtuse"
