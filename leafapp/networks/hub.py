@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FILE = "model.safetensors"
-_FIRST_REPLY_SECONDS = 3.0  # with the program's own start, "no network" is said within five
+_FIRST_REPLY_SECONDS = 2.5  # with the program's own start, "no network" is said within five
 _STALL_SECONDS = 30
 _BLOCK = 1 << 20
 
