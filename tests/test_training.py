@@ -103,7 +103,7 @@ def test_every_photo_that_is_left_out_is_named(tmp_path, run):
 
 def test_a_class_without_enough_photos_stops_training(tmp_path):
     with pytest.raises(PhotoSetError, match=r"Too few: c \(0\)"):
-        leafapp.train(write(tmp_path, drawn_files(["a", "b"]) | {"c/1.jpg": b"broken"}), hybrid=False)
+        leafapp.train(write(tmp_path, drawn_files(["a", "b"]) | {f"c/{n}.jpg": b"broken" for n in range(3)}), hybrid=False)
 
 
 def test_a_saved_model_takes_another_class_and_keeps_its_marks(small_model, tmp_path, monkeypatch):
@@ -132,7 +132,7 @@ def test_a_shipped_model_grows_from_its_feature_rows(tmp_path):
     assert model.labels == [*KINDS, "blue"]
     assert sum(bool(leaf.cutout) for leaf in model.specimens) == 5
     np.testing.assert_array_equal(model.atlas.typical[:4], base.atlas.typical)
-    assert [each.label for each in leafapp.identify([unseen(kind) for kind in KINDS], model)] == KINDS
+    assert [each.candidates[0].label for each in leafapp.identify(map(unseen, KINDS), model)] == KINDS
 
 
 def test_a_corrected_label_replaces_the_old_one_and_is_then_the_most_doubted(small_model, small_set, tmp_path):
