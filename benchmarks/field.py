@@ -48,7 +48,7 @@ TARGETS = {
 def words_alone(whole: Study) -> Predictions:
     """The peer: SigLIP 2 with no training, choosing among the model's species."""
     vectors = np.vstack([leaf.features[second_opinion.FEATURE] for leaf in whole.specimens], dtype=np.float32)
-    sentences = vocabulary.load().vectors[[vocabulary.find(info.species) for info in whole.infos]]
+    sentences = vocabulary.load().vectors[np.array([vocabulary.find(info.species) for info in whole.infos])]
     return Predictions(whole.classes, softmax(100 * vectors @ sentences.T), np.full(len(vectors), "unsure"))
 
 

@@ -150,7 +150,7 @@ class Stage:
             if np.abs(place - 0.5).max() > 0.52 - 0.4 * size:
                 continue
             mask = _paste_leaf(trial, _pick(self.sprites, rng) if mixed else kind, place, size, rng, gain, stretch)
-            hidden = [np.count_nonzero(mask & each) / max(1, min(map(np.count_nonzero, (mask, each)))) for each in laid]
+            hidden = [np.count_nonzero(mask & each) / max(1, min(int(mask.sum()), int(each.sum()))) for each in laid]
             if max(hidden, default=0) <= (0.25 if touching else 0):
                 canvas, laid, places = trial, [*(each & ~mask for each in laid), mask], [*places, place]
             if len(laid) == count:

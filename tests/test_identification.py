@@ -181,7 +181,7 @@ def test_a_method_is_one_file_and_a_line_in_the_registry(small_set, tmp_path):
         "from leafapp.features.kinds import SHAPE\n"
         "from leafapp.methods.method import Method\n"
         "from leafapp.segmentation.finders import by_contrast\n"
-        "METHOD = Method('outline', by_contrast, (SHAPE,), Ensemble, Recipe(dropout=0.1).fit)\n"
+        "METHOD = Method('outline', by_contrast, (SHAPE,), Ensemble, Recipe(noise=0.3).fit)\n"
     )
     (tmp_path / "leaf.jpg").write_bytes(unseen(KINDS[1]))
     script = f"""

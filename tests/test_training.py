@@ -103,7 +103,9 @@ def test_every_photo_that_is_left_out_is_named(tmp_path, run):
 
 def test_a_class_without_enough_photos_stops_training(tmp_path):
     with pytest.raises(PhotoSetError, match=r"Too few: c \(0\)"):
-        leafapp.train(write(tmp_path, drawn_files(["a", "b"]) | {f"c/{n}.jpg": b"broken" for n in range(3)}), hybrid=False)
+        leafapp.train(
+            write(tmp_path, drawn_files(["a", "b"]) | {f"c/{n}.jpg": b"broken" for n in range(3)}), hybrid=False
+        )
 
 
 def test_a_saved_model_takes_another_class_and_keeps_its_marks(small_model, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Training an ensemble."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -39,7 +40,7 @@ def fit(rows: Rows, recipe: Recipe, seed: int) -> Fit:
     return Fit(ensemble, without=lambda index: replace(ensemble, **_readout(without(index), max(2, count - 1))))
 
 
-def _readout(coefficients: Array, classes: int) -> dict[str, Array]:
+def _readout(coefficients: Array, classes: int) -> dict[str, Any]:
     """The ridge's outputs, stretched so that 1 is a class's own leaf and 0 is no nearer to it than to the rest."""
     stretch = np.float32(classes / (classes - 1))
     return {

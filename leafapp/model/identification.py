@@ -111,7 +111,7 @@ class Identifier:
             np.array([leaf is not None and leaf.plain for leaf in observed.leaves]),
             rule.opinion.calibration if rule.opinion and asked else rule.calibration,
         )
-        order = np.argsort(-decision.probabilities, kind="stable")[:CANDIDATES] if decision.used.any() else []
+        order = np.argsort(-decision.probabilities, kind="stable")[: CANDIDATES if decision.used.any() else 0]
         return replace(
             blank,
             verdict=VERDICTS[int(decision.verdict)],

@@ -189,7 +189,8 @@ def _without(fit: Fit, index: int, rows: Array) -> Evidence:
 
 def _blank(rows: int, classes: int) -> Evidence:
     """Positions are left out: they are large, and only tell the leaves of one answer apart."""
-    return Evidence(*np.zeros((2, rows, classes), np.float32), position=np.zeros((rows, 0), np.float32))
+    scores, familiarity = np.zeros((2, rows, classes), np.float32)
+    return Evidence(scores=scores, familiarity=familiarity, position=np.zeros((rows, 0), np.float32))
 
 
 def _fill(whole: Evidence, at: Array, part: Evidence) -> None:
