@@ -53,7 +53,9 @@ def serve(port: int = 8501, *, lan: bool = False, model: str | None = None, repl
     except OSError as error:
         raise LeafappError("error.port", port=port) from error
     announce(port, lan)
-    arguments, environment = command(port, lan), os.environ | {"LEAFAPP_DEFAULT_MODEL": name}
+    # glibc gives each of many threads a heap of its own, and each heap keeps the most that it ever held.
+    environment = {"MALLOC_ARENA_MAX": "2", **os.environ, "LEAFAPP_DEFAULT_MODEL": name}
+    arguments = command(port, lan)
     if replace_process and os.name == "posix":  # so that a service manager's signals reach the server
         os.execve(sys.executable, arguments, environment)
     return subprocess.run(arguments, env=environment, check=False).returncode
