@@ -32,7 +32,7 @@ def lay_paper(canvas: Array, rng: np.random.Generator) -> None:
 def ruler(rng: np.random.Generator) -> Array:
     """RGBA, like every prop."""
     height = int(rng.integers(18, 50))
-    colour = [(225, 195, 70), (235, 235, 235), (150, 150, 155), (190, 150, 100), rng.uniform(30, 255, 3)]
+    colour = np.vstack([(225, 195, 70), (235, 235, 235), (150, 150, 155), (190, 150, 100), rng.uniform(30, 255, 3)])
     sprite = np.full((height, 300, 4), np.append(colour[rng.integers(5)], 255)).astype(np.uint8)
     for tick, x in enumerate(range(6, 295, int(rng.integers(3, 7)))):
         cv2.line(sprite, (x, 0), (x, height // (4 if tick % 5 else 2)), (20, 20, 20, 255))
