@@ -64,6 +64,10 @@ def test_a_harmless_name_is_withheld_when_a_poisonous_one_is_possible(poisonous,
     assert outcome(evidence([0.95, 0.049, 0.001]), np.array(poisonous, bool))[0] == verdict
 
 
+def test_the_doubt_that_a_small_model_spreads_does_not_silence_its_harmless_classes():
+    assert outcome(evidence([0.96, 0.02, 0.02]), [False, True, False]) == ("identified",)
+
+
 def test_one_leaf_that_may_be_poisonous_is_not_outvoted():
     sure = [0.9999, 0.00005, 0.00005]
     leaves = evidence(sure, sure, [0.55, 0.4, 0.05])

@@ -33,12 +33,14 @@ def test_features_of_version_1_are_frozen(method, kind):
     assert np.linalg.norm(today[EMBEDDING] - pinned[EMBEDDING]) <= 0.1 * np.linalg.norm(pinned[EMBEDDING])
 
 
-@pytest.mark.parametrize("file", ["format-1", "format-1-no-leaves"])
-def test_a_format_1_file_gives_the_answers_that_it_gave(file, method, tmp_path):
-    pinned = json.loads((DATA / "format-1-answers.json").read_text())[file][method]
+@pytest.mark.parametrize("file", ["format-1", "format-1-no-leaves", "format-2"])
+def test_a_saved_file_gives_the_answers_that_it_gave(file, method, tmp_path):
+    pinned = json.loads((DATA / "answers.json").read_text())[file][method]
     write(tmp_path, {f"{kind}.jpg": unseen(kind) for kind in KINDS})
     tolerance = 0.05 if method == "hybrid" else 0.005  # int8 differs between versions of ONNX Runtime
-    for kind, answer in zip(KINDS, leafapp.identify(tmp_path, DATA / f"{file}.leafapp", method), strict=True):
+    for kind, answer in zip(
+        KINDS, leafapp.identify(tmp_path, DATA / f"{file}.leafapp", method, words=False), strict=True
+    ):
         probabilities = {each.label: each.probability for each in answer.candidates}
         for label, probability in pinned[kind]["probabilities"].items():
             assert probabilities.get(label, 0) == pytest.approx(probability, abs=tolerance)
@@ -52,6 +54,15 @@ def test_a_format_1_file_opens_whole():
     assert list(model.classifiers) == METHODS
     assert len(model.specimens) == len(model.atlas.classes) == model.record.metrics.accuracy.of == 8
     assert len(model.atlas.traits) == 8
+
+
+def test_a_format_2_file_opens_whole():
+    model = leafapp.load_model(DATA / "format-2.leafapp")
+    assert list(model.classifiers) == ["hybrid", "pocket", *METHODS[1:]]
+    assert (model.info("heart").name("id"), model.info("heart").note) == ("Hati", "2.9% oil")
+    assert (model.info("lance").species, model.info("lance").poisonous) == ("Nerium oleander", True)
+    assert (model.manifest.release, bool(model.record.opinion)) == ("0.2.0", True)
+    assert [leaf.features["embedding"].shape for leaf in model.specimens if leaf.cutout] == [(7, 1536)] * 12
 
 
 def test_saved_again_it_answers_the_same_and_holds_only_what_its_owner_was_shown():

@@ -54,7 +54,7 @@ def calibrate(held: HeldOut, seed: int = 0) -> Calibration:
         settles = chances[index + 1] >= levels[index + 1].threshold
         waiting = chances[index] < levels[index].threshold
         promising = lowest(chances[index][waiting], ~settles[waiting], held.weights[waiting], 1 - _SETTLES)
-        levels[index] = levels[index].model_copy(update={"promising": promising})
+        levels[index] = levels[index].model_copy(update={"promising": max(promising, 0.5)})
     return Calibration(levels=tuple(levels))
 
 

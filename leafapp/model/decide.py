@@ -20,6 +20,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 IDENTIFIED, UNSURE, UNKNOWN, NO_LEAF = range(4)
 
 _POISON_RISK = 0.01  # from this chance of a poisonous class, a harmless name is not given. Oleander passes for mango
+_SPREAD_DOUBT = 0.06  # a small model's calibration spreads up to this over its other classes, however plain the leaf
 _POISON_RISK_OF_ONE = 0.2  # the same for any one of several leaves, which the others must not outvote
 _SAME_LEAF = 0.95  # the cosine between positions from which two photos count as one
 
@@ -69,7 +70,8 @@ def decide(evidence: Evidence, seen: Sightings, calibration: Calibration, poison
     disagree = xp.any(dissents & named_alone & seen.usable, axis=-1) & ~crowded
 
     marked = xp.asarray(poisonous)
-    risk = xp.any(marked & (probabilities >= _POISON_RISK), axis=-1)
+    least_risk = max(_POISON_RISK, _SPREAD_DOUBT / (len(poisonous) - 1))
+    risk = xp.any(marked & (probabilities >= least_risk), axis=-1)
     risk = risk | xp.any(xp.any(marked & (alone >= _POISON_RISK_OF_ONE), axis=-1) & used, axis=-1)
     risky = risk & ~xp.any(marked & first, axis=-1)
 
@@ -83,7 +85,10 @@ def decide(evidence: Evidence, seen: Sightings, calibration: Calibration, poison
         used=used,
         disagree=disagree,
         crowded=crowded,
-        promising=sound & ~named & (confidence >= calibration.at(leaves, lambda level: level.promising)[..., 0]),
+        promising=sound
+        & ~named
+        & ~risky
+        & (confidence >= calibration.at(leaves, lambda level: level.promising)[..., 0]),
     )
 
 
