@@ -1,5 +1,6 @@
 """One method on one study: fit on some photos, calibrate on others, and answer for photos that it has not seen."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -176,8 +177,8 @@ def fit_all(learners: Iterable[Learner], runs: Sequence[Trial], jobs: int | None
     """Every fit that the trials will ask for, on every core."""
     distinct = {photos.tobytes(): photos for trial in runs for photos in trial.fits}.values()
     tasks = [(learner, photos) for learner in learners for photos in distinct]
-    for _ in counted(in_order(lambda task: task[0].fit(task[1]), tasks, jobs), len(tasks), "fitting", progress):
-        pass
+    with warnings.catch_warnings():  # scikit-learn's own use of this, from several threads, leaves filters behind
+        list(counted(in_order(lambda task: task[0].fit(task[1]), tasks, jobs), len(tasks), "fitting", progress))
 
 
 def _without(fit: Fit, index: int, rows: Array) -> Evidence:
