@@ -35,6 +35,7 @@ PHOTOS = {
     "on_plant/photos/**/*": 25,
     "field_boxes/**/*": 20,
 }
+_WARM_UPS = 3
 _REPEATS = 5
 _SLOWDOWN = 6
 _BARE_PASS = """async () => {
@@ -56,10 +57,11 @@ def chosen_photos(data: Path, folder: Path) -> list[Path]:
 
 
 def agreement(page: Page, photos: list[Path]) -> None:
+    phone = {}
     for start in range(0, len(photos), 10):
         give(page, photos[start : start + 10])
-    shown = page.eval_on_selector_all("[data-file]", "all => all.map((each) => ({ ...each.dataset }))")
-    phone = {each["file"]: (each["verdict"], each["label"] or None) for each in shown}
+        shown = page.eval_on_selector_all("[data-file]", "all => all.map((each) => ({ ...each.dataset }))")
+        phone |= {each["file"]: (each["verdict"], each["label"] or None) for each in shown}
     server = {Path(each.file).name: (each.verdict, each.label) for each in leafapp.identify(photos, MODEL, "pocket")}
     differing = [(name, *answer, *phone[name]) for name, answer in server.items() if phone[name] != answer]
     table(["Photo", "Server's verdict", "Label", "Browser's verdict", "Label"], differing)
@@ -74,7 +76,7 @@ def browser_processes() -> list[psutil.Process]:
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """The median seconds on the clock, and of all the browser's processes, after two runs that warm it up."""
+    """The median seconds on the clock, and of all the browser's processes, after a few runs that warm it up."""
     processes, times = browser_processes(), []
 
     def now() -> np.ndarray:
@@ -82,11 +84,11 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
             [time.perf_counter(), sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())]
         )
 
-    for _ in range(2 + _REPEATS):
+    for _ in range(_WARM_UPS + _REPEATS):
         start = now()
         work()
         times.append(now() - start)
-    clock, processor = (statistics.median(column) for column in np.transpose(times[2:]))
+    clock, processor = (statistics.median(column) for column in np.transpose(times[_WARM_UPS:]))
     return clock, processor
 
 

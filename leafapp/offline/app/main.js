@@ -102,7 +102,6 @@ async function take(file, samePlant) {
   } catch (error) {
     plant.unsaved = keyOf(error); // the answer is still good
   }
-  state.rows += Number(!samePlant);
   await open(plant);
   const added = plant.photos.at(-1);
   if (added?.unused) [...document.querySelectorAll(".unused")].at(-1)?.scrollIntoView({ block: "center" });
@@ -195,6 +194,7 @@ document.addEventListener("change", ({ target }) => {
   const files = [...target.files];
   const samePlant = "samePlant" in target.dataset;
   touched = true;
+  state.rows = Math.max(ROWS, state.waiting + files.length); // every answer of a batch is listed
   target.value = "";
   show({ waiting: state.waiting + files.length, problems: [], undo: false, hidden: !samePlant });
   scrollTo(0, 0); // `hidden`: the last plant's answer must not pass for this one's

@@ -5,6 +5,7 @@ import { ended, layout } from "./jpeg.js";
 import { decode } from "./shared/decoding.js";
 
 const THUMBNAIL_SIDE = 320;
+const ICON_SIDE = 96;
 
 /** Upright, in sRGB, on white and at most `side` long. `pixels` is a square of that side with it at the top left. */
 export async function pixelsOf(file, side) {
@@ -41,8 +42,8 @@ async function reduced(file, side) {
   }
 }
 
-/** A data URL of the leaf with its edge in yellow on black, or of the whole photo. */
-export async function thumbnail(photo, leaf, margin) {
+/** Data URLs, for the card and for a list, of the leaf with its edge in yellow on black, or of the whole photo. */
+export async function thumbnails(photo, leaf, margin) {
   const [left, top, right, bottom] = leaf?.box.data ?? [0, 0, photo.width, photo.height];
   const room = margin * Math.max(right - left, bottom - top);
   const [x, y] = [Math.max(0, left - room), Math.max(0, top - room)];
@@ -56,6 +57,10 @@ export async function thumbnail(photo, leaf, margin) {
     const place = [left - x, top - y, right - left, bottom - top].map((length) => length * scale);
     outline(pen, leaf.mask, place);
   }
+  return { picture: await asUrl(canvas), icon: await asUrl(await decode(canvas, ICON_SIDE)) };
+}
+
+async function asUrl(canvas) {
   return new FileReaderSync().readAsDataURL(await canvas.convertToBlob({ type: "image/jpeg", quality: 0.8 }));
 }
 

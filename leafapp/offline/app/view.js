@@ -5,18 +5,25 @@ export function viewOf(page) {
   const loader = { getSource: (name) => ({ src: page.templates[name], path: name }) };
   const templates = new self.nunjucks.Environment(loader, { autoescape: true });
   const drawn = new Map();
+  let listed;
 
   return (state, regions = document.querySelectorAll("[data-region]")) => {
     const { language } = state;
     const say = (key, values) => page.messages[language][key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
     const told = (answer) => ({ ...answer, error: answer.fault && say(answer.fault) });
-    const when = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+    const dates = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "short" });
+    const when = (time) => dates.format(time);
     const megabytes = (bytes, locale = language) => (Math.round(bytes / 1e5) / 10).toLocaleString(locale);
     const alphabetical = (kinds) =>
       [...kinds].sort((a, b) => a.name[language].localeCompare(b.name[language], language));
     const values = { ...state, page, say, told, when, megabytes, alphabetical };
     document.documentElement.lang = language;
     for (const region of regions) {
+      if (region.dataset.region === "earlier") {
+        // The one long region is worked out only when it has changed.
+        if (listed?.earlier === state.earlier && listed.language === language) continue;
+        listed = { earlier: state.earlier, language };
+      }
       const html = templates.render(`${region.dataset.region}.html`, values).trim();
       // A region that has not changed keeps its elements: the camera may be open for one, or a name half typed.
       if (drawn.get(region) !== html) region.innerHTML = html;

@@ -3,7 +3,7 @@
 import { keyOf } from "./fault.js";
 import { read } from "./install.js";
 import * as ort from "./onnxruntime.js";
-import { pixelsOf, thumbnail } from "./photo.js";
+import { pixelsOf, thumbnails } from "./photo.js";
 import { encode } from "./shared/decoding.js";
 
 let session;
@@ -54,8 +54,8 @@ const tasks = {
     const { canvas, pixels } = await pixelsOf(file, legend.side);
     const saved = encode(canvas);
     const outputs = await run(pixels, [canvas.height, canvas.width], states, states.length + 1);
-    const picture = await thumbnail(canvas, outputs.found.data[0] ? outputs : null, legend.margin);
-    return { ...named(outputs), blob: await saved, photo: { name: file.name, state: outputs.state.data, picture } };
+    const pictures = await thumbnails(canvas, outputs.found.data[0] ? outputs : null, legend.margin);
+    return { ...named(outputs), blob: await saved, photo: { name: file.name, state: outputs.state.data, ...pictures } };
   },
 
   /** The answer from photos that were seen before. */
