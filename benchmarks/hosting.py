@@ -55,7 +55,9 @@ def hosting(folder: Path, port: int = 0) -> Iterator[Host]:
 @contextmanager
 def handset(chromium: BrowserType, profile: Path, *flags: str, **options: Any) -> Iterator[Page]:
     """A browser from its start to its end. What it stored is there for the next with the same profile."""
-    settings = PHONE | {"locale": "en-GB", "args": ["--disable-background-networking", *flags]} | options
+    settings: dict[str, Any] = (
+        PHONE | {"locale": "en-GB", "args": ["--disable-background-networking", *flags]} | options
+    )
     with chromium.launch_persistent_context(profile, executable_path=CHROMIUM, **settings) as context:
         context.set_default_timeout(180_000)
         yield context.pages[0]

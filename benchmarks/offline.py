@@ -57,7 +57,7 @@ def chosen_photos(data: Path, folder: Path) -> list[Path]:
 
 
 def agreement(page: Page, photos: list[Path]) -> None:
-    phone = {}
+    phone: dict[str, tuple[str, str | None]] = {}
     for start in range(0, len(photos), 10):
         give(page, photos[start : start + 10])
         shown = page.eval_on_selector_all("[data-file]", "all => all.map((each) => ({ ...each.dataset }))")
