@@ -71,9 +71,9 @@ def of_class(model: str, label: str) -> list[Sample]:
     return [sample for sample in real() if (sample.model, sample.label) == (model, label)]
 
 
-def offered() -> list[Sample]:
+def offered() -> tuple[Sample, ...]:
     """The few real ones that the app offers to try."""
-    return [of_class(model, label)[0] for model, labels in _OFFERED.items() for label in labels]
+    return tuple(of_class(model, label)[0] for model, labels in _OFFERED.items() for label in labels)
 
 
 def drawn_photo(name: str, seed: int) -> bytes:

@@ -77,5 +77,5 @@ def download_state(download: hosting.Download, meanwhile: str) -> None:
         st.button(page.say("app.retry"), key=f"retry-{name}", on_click=download.retry)
     else:
         state, address = progress.of_download(download, page.language()), f"api/progress/downloads/{name}"
-        page.panel("progress", f"download-{name}", address=address, can_stop=False, reveal=False, **state)
+        page.panel("progress", f"download-{name}", None, address=address, can_stop=False, reveal=False, **state)
         page.notice(page.say(meanwhile))
