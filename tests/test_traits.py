@@ -112,7 +112,6 @@ def test_the_mean_outline_and_the_shape_space():
     mean, spread = outlines.mean_outline(shapes)
     assert np.ptp(mean.real) == pytest.approx(3 / 8, abs=0.015)
     assert spread[64] == pytest.approx(np.std([2, 3, 4]) / 16, rel=0.1)
-    assert outlines.typical(shapes) == 1
     space = outlines.ShapeSpace.of(shapes)
     assert space.shares[0] > 0.97
     assert space.mean + space.scores(shapes)[2] @ space.axes == pytest.approx(outlines.symmetric(shapes[2]))

@@ -8,6 +8,7 @@ from leafapp.classifiers.classifier import Classifier
 from leafapp.features import wavelet
 from leafapp.features.kinds import WAVELETS
 from leafapp.model.atlas import MAP_AXES, Atlas, plant_codes
+from leafapp.model.specimen import Specimen
 from leafapp.training.learning import Outcome
 from leafapp.training.study import Study, rows_of
 from leafapp.traits import outlines
@@ -27,7 +28,7 @@ def atlas_of(study: Study, classifier: Classifier, outcome: Outcome) -> Atlas:
     basis = np.zeros((positions.shape[1], MAP_AXES), np.float32)
     axes = randomized_svd(positions, min(MAP_AXES, len(positions)), random_state=0)[2]
     basis[:, : len(axes)] = axes.T
-    traits, shapes, means, typical = _portraits(study)
+    traits, shapes, means, typical = _portraits(study, positions @ basis)
     own = chances[np.arange(len(classes)), classes] / np.maximum(chances.sum(axis=1), 1e-12)
     return Atlas(
         classes=classes.astype(np.int32),
@@ -47,7 +48,7 @@ def atlas_of(study: Study, classifier: Classifier, outcome: Outcome) -> Atlas:
     )
 
 
-def _portraits(study: Study) -> tuple[list[dict[str, float]], list[Array], list[Array], list[Array]]:
+def _portraits(study: Study, positions: Array) -> tuple[list[dict[str, float]], list[Array], list[Array], list[Array]]:
     """Traits and shape per leaf, then mean and typical outline per class.
 
     Leaves that came without a picture, from a shipped model, take theirs from its atlas.
@@ -64,7 +65,8 @@ def _portraits(study: Study) -> tuple[list[dict[str, float]], list[Array], list[
             shapes.append(base.shapes[place])
     for index in range(len(study.labels)):
         members = np.flatnonzero(study.classes == index)
-        drawn = np.array([portrait.outline for place in members if (portrait := leaves[place].portrait)])
+        pictured = [place for place in members if leaves[place].portrait]
+        drawn = np.array([portrait.outline for place in pictured if (portrait := leaves[place].portrait)])
         if base and 2 * len(drawn) < len(members):
             earlier = np.bincount(base.classes[places[members][places[members] >= 0]]).argmax()
             means.append(base.outlines[earlier])
@@ -72,8 +74,16 @@ def _portraits(study: Study) -> tuple[list[dict[str, float]], list[Array], list[
         else:
             mean, spread = outlines.mean_outline(drawn)
             means.append(_points(mean, spread))
-            typical.append(_points(drawn[outlines.typical(drawn)]))
+            typical.append(_points(drawn[typical_leaf([leaves[place] for place in pictured], positions[pictured])]))
     return traits, shapes, means, typical
+
+
+def typical_leaf(leaves: list[Specimen], positions: Array) -> int:
+    """The nearest to the class's mean as the classifier sees it, of the photos that every method accepts.
+
+    The outline nearest to the mean outline is no good: of deeply lobed leaves it picks the one with the worst mask.
+    """
+    return int(np.argmax(positions @ positions.mean(axis=0) - 2 * np.array([bool(leaf.rejected) for leaf in leaves])))
 
 
 def _points(outline: Array, *more: Array) -> Array:

@@ -40,13 +40,6 @@ def mean_outline(outlines: Array) -> tuple[Array, Array]:
     return mean, ((both - mean) * normals(mean).conj()).real.std(axis=0)
 
 
-def typical(outlines: Array) -> int:
-    """The index of the outline that lies nearest to the median one."""
-    both = np.vstack([outlines, mirrored(outlines)])
-    middle = np.median(both.real, axis=0) + 1j * np.median(both.imag, axis=0)
-    return int(np.abs(outlines - middle).mean(axis=1).argmin())
-
-
 @dataclass(frozen=True)
 class ShapeSpace:
     """The principal components of symmetric outlines."""
