@@ -232,5 +232,6 @@ def test_page_command_python_and_http_give_equal_answers(server, phone, run, tmp
         choose(page, "Galeri", {answer.file: files[answer.file]})
         expect(page.locator(".answer")).to_have_attribute("data-file", answer.file)
         expect(page.locator(".answer")).to_have_attribute("data-verdict", answer.verdict)
-        expect(page.locator(".answer")).to_contain_text(percent(answer.confidence))
+        if answer.verdict != "unknown":  # whose card offers no candidate
+            expect(page.locator(".answer")).to_contain_text(percent(answer.confidence))
     settle(page)
