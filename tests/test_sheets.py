@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from leafapp import limits
 from leafapp.errors import AmbiguousSetError, PhotoSetError
 from leafapp.photos.names import class_name, folded
-from leafapp.photos.packing import zip_set
+from leafapp.photos.packing import SHEET_NAME, arrange
 from leafapp.photos.sets import PhotoFile, in_memory, open_set
 from tests.helpers import unzipped, write, zipped
 
@@ -25,6 +25,12 @@ ROWS = [
     ["é.jpg", "B", "", "", ""],
 ]
 EXPECTED = [tuple(row) for row in ROWS]
+
+
+def zip_set(photos):
+    """As the browser packs a set."""
+    paths, sheet = arrange(photos)
+    return zipped({path: photo.read() for path, photo in zip(paths, photos, strict=True)} | {SHEET_NAME: sheet})
 
 
 def text(rows, separator=",", end="\n"):

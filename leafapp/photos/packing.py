@@ -1,10 +1,9 @@
-"""Labelled photos as a zip of class folders, which unpacks on any system and reads back with the same labels."""
+"""Where labelled photos go in a zip, so that it unpacks on any system and reads back with the same labels."""
 
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import count
 
 from leafapp.photos.files import PhotoFile
@@ -18,16 +17,6 @@ from leafapp.tables import guarded_text
 SHEET_NAME = "labels.csv"
 _LONGEST = 60  # characters of one name, which at four bytes each is within every file system's limit
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # names that Windows reserves
-
-
-def zip_set(photos: Sequence[PhotoFile]) -> bytes:
-    packed = io.BytesIO()
-    paths, sheet = arrange(photos)
-    with zipfile.ZipFile(packed, "w") as archive:  # photos are compressed already
-        for path, photo in zip(paths, photos, strict=True):
-            archive.writestr(path, photo.read())
-        archive.writestr(SHEET_NAME, sheet, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
 
 
 def arrange(photos: Iterable[PhotoFile]) -> tuple[list[str], str]:

@@ -17,7 +17,7 @@ from leafapp.photos.folder_names import split_named
 from leafapp.photos.names import class_name, folded, words
 from leafapp.tables import unguarded
 
-OWN_HEADER = ("file", "variety", "plant", "site", "photographer", "split", "original")  # as `zip_set` writes it
+OWN_HEADER = ("file", "variety", "plant", "site", "photographer", "split", "original")  # as `packing` writes it
 # Best first, where a sheet has several: a species column beside a variety column is not the class.
 _HEADINGS = {
     "file": "path filepath imagepath file filename berkas namafile imagefile photofile filefoto filegambar "
