@@ -5,8 +5,10 @@ import pytest
 
 from leafapp.classifiers.calibration import NEVER, Calibration, Level
 from leafapp.classifiers.classifier import Evidence
+from leafapp.model.classes import ClassInfo
 from leafapp.model.decide import VERDICTS, Rule, Sightings, advise, decide
-from leafapp.model.second_opinion import SecondOpinion
+from leafapp.model.second_opinion import AGAINST_RIVALS, AMONG_CLASSES, SecondOpinion, margins
+from leafapp.words import vocabulary
 
 
 def level(threshold, promising=NEVER):
@@ -92,10 +94,19 @@ def test_the_words_are_asked_only_where_they_can_change_the_verdict():
     opinion = SecondOpinion(weight=100, familiarity_weight=10, calibration=CALIBRATION, settled=0.99)
     rule, seen = Rule(CALIBRATION, HARMLESS, opinion), Sightings.of_usable(np.ones(1, bool))
 
-    def verdict(chances, margins):
-        decision, asked = rule.apply(evidence(chances), seen, lambda: np.float32([[margins, margins]]))
+    def verdict(chances, leads):
+        decision, asked = rule.apply(evidence(chances), seen, lambda: np.float32([[leads, leads]]))
         return VERDICTS[decision.verdict], bool(asked)
 
     assert verdict([0.998, 0.001, 0.001], None) == ("identified", False)
     assert verdict([0.6, 0.3, 0.1], [0.01, -0.03, -0.03]) == ("identified", True)
     assert verdict([0.95, 0.03, 0.02], [-0.08, -0.09, -0.09]) == ("unknown", True)  # a rival fits far better
+
+
+def test_a_class_of_no_species_does_not_lead_just_because_some_rival_fits():
+    picture = vocabulary.load().vectors[vocabulary.find("Pogostemon cablin")]
+    mango, patchouli = (ClassInfo(label=name, species=name) for name in ("Mangifera indica", "Pogostemon cablin"))
+    named, unnamed = (margins(picture, [mango, other]) for other in (patchouli, ClassInfo(label="mine")))
+    named_lead, unnamed_lead = (each[:, 1] - each[:, 0] for each in (named, unnamed))
+    assert unnamed_lead[AGAINST_RIVALS] == pytest.approx(named_lead[AGAINST_RIVALS])
+    assert unnamed_lead[AMONG_CLASSES] < named_lead[AMONG_CLASSES]

@@ -26,6 +26,7 @@ LEAF_PICTURES_FILE = (
 # Set on `tropical` and `other_species`. Saved calibrations depend on them.
 _CENTRING = 0.8  # of the mean leaf's vector is taken off a picture's: some names fit any leaf
 _RIVALRY = 0.5  # of the best rival's cosine counts against every class
+_UNNAMED_RANK = 13  # as the best of some 400 rivals, a class of no species took two points from the others
 
 
 class SecondOpinion(Record):
@@ -59,13 +60,15 @@ def _leaf_pictures() -> dict[str, Array]:
 def margins(vectors: Array, classes: Sequence[ClassInfo]) -> Array:
     """How well each class's species fits a picture, as (..., 2, classes): at AMONG_CLASSES and at AGAINST_RIVALS.
 
-    Rivals are all other plants of the vocabulary. A class of no known species may be the best rival, and gets its fit.
+    Rivals are all other plants of the vocabulary. A class of no known species gets a good rival's fit.
     """
     centred, nuisance = vectors - np.float32(_CENTRING) * _leaf_pictures()["mean"], _leaf_pictures()["nuisance"]
     # Those directions are mostly outline and background. Among the classes, the classifier reads them better.
     damped = centred - centred @ nuisance.T @ nuisance
     cosines = np.stack([damped, centred], axis=-2) @ vocabulary.load().vectors.T
     plants = [vocabulary.find(info.species) if info.species else None for info in classes]
-    rival = np.delete(cosines, [plant for plant in plants if plant is not None], axis=-1).max(axis=-1)
-    fits = np.stack([rival if plant is None else cosines[..., plant] for plant in plants], axis=-1)
+    rivals = np.sort(np.delete(cosines, [plant for plant in plants if plant is not None], axis=-1), axis=-1)
+    rival = rivals[..., -1]
+    unnamed = np.stack([rivals[..., AMONG_CLASSES, -_UNNAMED_RANK], rival[..., AGAINST_RIVALS]], axis=-1)
+    fits = np.stack([unnamed if plant is None else cosines[..., plant] for plant in plants], axis=-1)
     return fits - np.float32(_RIVALRY) * rival[..., None]
