@@ -74,7 +74,7 @@ def test_a_fault_names_its_file(model):
 
 def test_a_name_has_a_sample_else_the_owners_leaf_else_an_outline(model):
     assert card.pictured_kind(model, 0, sample="data:,1")["picture"] == "data:,1"
-    assert card.kind_picture(model, 0).startswith("data:image/webp")
+    assert card.pictured_kind(model, 0)["picture"].startswith("data:image/webp")
     assert card.pictured_kind(model, 0, examples=False)["picture"].startswith("data:image/svg")
     assert text(card.known(model, "en")).startswith("Hati heart lance ☠ Poisonous lobed")
 

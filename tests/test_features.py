@@ -89,22 +89,6 @@ def test_a_degenerate_mask_gives_finite_features(size):
     assert np.isfinite(features).all()
 
 
-def test_outlines_are_aligned_before_they_are_averaged():
-    angle = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-    lobed = 1j * np.exp(1j * angle) * (1 + 0.2 * np.cos(angle) + 0.2 * np.cos(5 * angle))
-    mean, spread = outline.mean_outline(np.array([lobed, np.roll(lobed, 40) * 1j, -lobed[::-1].conj()]))
-    assert spread.max() < 1e-9
-    np.testing.assert_allclose(mean, lobed, atol=1e-9)
-
-
-def test_leaves_that_bend_either_way_have_a_straight_mean():
-    straight = np.exp(1j * np.linspace(0, 2 * np.pi, 128, endpoint=False)) * 1j
-    straight = 0.2 * straight.real + 1j * straight.imag
-    mean, spread = outline.mean_outline(np.array([straight + bend * straight.imag**2 for bend in (-0.3, 0.3)]))
-    np.testing.assert_allclose(mean, straight, atol=1e-9)
-    assert spread.max() > 0.1
-
-
 @settings(max_examples=20)
 @given(st.sampled_from(KINDS), st.integers(0, 99), st.floats(0, 360), st.floats(0.8, 1.4), st.booleans())
 def test_features_hardly_change_with_turn_mirror_and_scale(kind, seed, angle, scale, mirror):

@@ -107,6 +107,14 @@ def test_a_bent_blade_is_measured_along_its_bend():
     assert (laid.midrib, laid.width) == pytest.approx((500 * found.zoom, 30 * found.zoom), rel=0.04)
 
 
+def test_leaves_that_bend_either_way_have_a_straight_mean():
+    straight = np.exp(1j * np.linspace(0, 2 * np.pi, 128, endpoint=False)) * 1j
+    straight = 0.2 * straight.real + 1j * straight.imag
+    mean, spread = outlines.mean_outline(np.array([straight + bend * straight.imag**2 for bend in (-0.3, 0.3)]))
+    np.testing.assert_allclose(mean, straight, atol=1e-9)
+    assert spread.max() > 0.1
+
+
 def test_the_mean_outline_and_the_shape_space():
     shapes = np.array([outlines.outline_of(parted(polygon(blade(8, width), stalk=1.5))) for width in (2, 3, 4)])
     mean, spread = outlines.mean_outline(shapes)

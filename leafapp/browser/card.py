@@ -67,10 +67,6 @@ def leaf_picture(scene: Scene, method: Method) -> str:
     return as_uri(outlined(scene.photo[window], mask[window]))
 
 
-def kind_picture(model: Model, index: int) -> str:
-    return str(pictured_kind(model, index)["picture"])
-
-
 def kind(info: ClassInfo) -> Facts:
     return {
         "label": info.label,

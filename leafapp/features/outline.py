@@ -1,4 +1,4 @@
-"""A leaf's outline as a curve: resampled, smoothed, described and aligned."""
+"""A leaf's outline as a curve: resampled, smoothed and described."""
 
 import cv2
 import numpy as np
@@ -54,40 +54,6 @@ def descriptors(mask: Mask, points: Array) -> Array:
         nearby = cv2.blur(cv2.blur(cover, (size, size), borderType=0), (size, size), borderType=0)
         values.append(np.quantile(nearby[y, x], [0.02, 0.15, 0.5, 0.85, 0.98]))
     return np.concatenate(values)
-
-
-def portrait(mask: Mask, points: int = 128) -> Array:
-    """The outline for drawing: centred, of height 1, y up, starting from its top."""
-    shape = curve(mask, points).conj()
-    shape = (shape - shape.mean()) / max(np.ptp(shape.imag), 1e-9)
-    return np.roll(shape, -int(shape.imag.argmax()))
-
-
-def align(shape: Array, reference: Array, *per_point: Array) -> tuple[Array, ...]:
-    """Turn, mirror and renumber an outline so that it lies best on the reference. Values per point follow it."""
-    sides = np.array([shape, -shape[::-1].conj()])
-    fits = np.fft.ifft(np.fft.fft(sides) * np.fft.fft(reference).conj())
-    mirrored, shift = divmod(int(np.abs(fits).argmax()), len(shape))
-    turned = np.roll(sides[mirrored], -shift) * np.exp(-1j * np.angle(fits[mirrored, shift]))
-    return turned, *(np.roll(values[::-1] if mirrored else values, -shift) for values in per_point)
-
-
-def mean_outline(shapes: Array) -> tuple[Array, Array]:
-    """The mean of aligned portraits, and each point's standard deviation across the margin.
-
-    Every leaf counts from both of its faces. Otherwise alignment gathers chance bends and gaps on one side, and the
-    mean shows a lopsided leaf that no plant grows.
-    """
-    both = _with_mirror_images(shapes)
-    for _ in range(4):
-        reference = both.mean(axis=0)
-        both = _with_mirror_images(np.array([align(shape, reference)[0] for shape in shapes]))
-    mean = both.mean(axis=0)
-    return mean, ((both - mean) * normals(mean).conj()).real.std(axis=0)
-
-
-def _with_mirror_images(shapes: Array) -> Array:
-    return np.vstack([shapes, np.roll(-shapes[:, ::-1].conj(), 1, axis=1)])
 
 
 def normals(shape: Array) -> Array:

@@ -5,25 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from leafapp.arrays import Array
 from leafapp.messages import say
 from leafapp.model.metrics import Metrics
 from leafapp.plots import style
 from leafapp.plots.style import Chart
 from leafapp.tables import Row
-
-
-def class_bars(name: str, labels: Sequence[str], values: Array, order: Array, tick_format: str) -> Chart:
-    """One bar per class, from the top down in the given order."""
-    positions = list(range(len(order)))
-    colours = [style.colour(int(index)) for index in order]
-    figure = go.Figure(go.Bar(x=values[order], y=positions, orientation="h", marker_color=colours, hoverinfo="x"))
-    figure.update_yaxes(
-        tickvals=positions, ticktext=[style.text(labels[index]) for index in order], autorange="reversed"
-    )
-    figure.update_xaxes(tickformat=tick_format, side="top")
-    rows: list[Row] = [{"class": labels[index], name: float(values[index])} for index in order]
-    return style.finish(name, figure, rows, 70 + 24 * len(order))
 
 
 def accuracy(metrics: Mapping[str, Metrics], language: str) -> Chart:

@@ -10,7 +10,7 @@ from leafapp.arrays import Array
 from leafapp.classifiers.calibrating import HeldOut, calibrate
 from leafapp.classifiers.classifier import Classifier, Evidence, Fit, Rows
 from leafapp.methods.method import Method
-from leafapp.model.decide import VERDICTS, Rule, Sightings
+from leafapp.model.decide import IDENTIFIED, VERDICTS, Rule, Sightings
 from leafapp.model.metrics import Predictions
 from leafapp.parallel import in_order
 from leafapp.progress import Progress, counted, silent
@@ -123,7 +123,7 @@ class Learner:
         """Each tested photo as `identify` would judge it."""
         table, classes = self.table, self.study.classes
         probabilities = np.zeros((len(classes), len(self.study.labels)))
-        verdicts, asked, named = np.full(len(classes), "no_leaf", object), np.zeros(len(classes), bool), []
+        verdicts, asked, named = np.full(len(classes), "no_leaf", object), np.zeros(len(classes), bool), 0
         for trial, rule in zip(runs, rules, strict=True):
             fitted, rows = self.fit(trial.training), np.flatnonzero(trial.tested[table.photo] & table.original)
             photo, leaves = table.photo[rows], rows[:, None]
@@ -131,15 +131,13 @@ class Learner:
             margins = None if self.margins is None or not words else self.margins[table.photo[leaves]].copy
             decision, asked[photo] = rule.apply(fitted.taught[leaves], seen, margins)
             probabilities[photo], verdicts[photo] = decision.probabilities, np.take(VERDICTS, decision.verdict)
-            named += (
-                np.take(VERDICTS, rule.apply(fitted.untaught[leaves], seen, margins)[0].verdict) == "identified"
-            ).tolist()
+            named += int(np.sum(rule.apply(fitted.untaught[leaves], seen, margins)[0].verdict == IDENTIFIED))
         tested = np.any([trial.tested for trial in runs], axis=0)
         return Outcome(
             tested=tested,
             predictions=Predictions(classes, probabilities, verdicts),
             asked=asked,
-            untaught=Share(count=sum(named), of=tested.sum()) if len(self.study.labels) >= 3 else None,
+            untaught=Share(count=named, of=tested.sum()) if len(self.study.labels) >= 3 else None,
             diverged=any(self.fit(trial.training).diverged for trial in runs),
         )
 
