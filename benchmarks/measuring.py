@@ -1,10 +1,8 @@
 """How true the measurements are, how often `compare` finds what is not there, and how long a sheet takes."""
 
 import csv
-import io
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,13 +11,11 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
-from safetensors.numpy import load_file
 
 import leafapp
 from benchmarks import rendering
 from benchmarks.common import arguments
 from benchmarks.rendering import Flat, blade, polygon
-from leafapp.networks import dinov2_graph, runtime, store
 from leafapp.parallel import one_thread_per_photo
 from leafapp.pixels import encode
 from leafapp.segmentation import finders
@@ -183,41 +179,9 @@ def chance(data: Path) -> None:
         print(f"  {name}: a significant trait in {found} of {runs} runs")
 
 
-def six_leaves(data: Path, printed: bool) -> bytes:
-    paths = [nth(variety, 60) for variety in sorted((data / "grapevine").iterdir())] + [nth(data / "grapevine/Ak", 9)]
-    laid = [(grape(path), place, 60.0 * at) for at, (path, place) in enumerate(zip(paths, _PLACES, strict=True))]
-    page = rendering.sheet(laid, 120, printed=rendering.marker_print() if printed else None)
-    return rendering.photograph(page, 12, 30, 2, 4000, 0.95)
-
-
-def speed(data: Path) -> None:
-    """Six grapevine leaves in 12 megapixels, against decoding the JPEG and one pass of the float32 backbone."""
-    session = runtime.session(dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString())
-    pixels = {"pixels": dinov2_graph.as_input(np.zeros((dinov2_graph.SIDE, dinov2_graph.SIDE, 3), np.uint8))}
-
-    def seconds(work: Callable[[], object]) -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    for source, printed in (("a4", False), ("markers", True)):
-        photo = six_leaves(data, printed)
-
-        def baseline(photo: bytes = photo) -> None:
-            Image.open(io.BytesIO(photo)).load()
-            session.run(None, pixels)
-
-        def ours(photo: bytes = photo, source: str = source) -> None:
-            rows = measure(photo, all=True, paper="a4" if source == "a4" else None)
-            assert [row.scale for row in rows] == [source] * 6
-
-        slow, base = np.median([(seconds(ours), seconds(baseline)) for _ in range(6)][1:], axis=0)
-        print(f"  by {source}: {slow / base:.1f} x baseline ({slow:.2f} s against {base:.2f} s)")
-
-
 if __name__ == "__main__":
     one_thread_per_photo()
-    studies = {study.__name__: study for study in (rendered, scans, repeats, vines, distance, ends, chance, speed)}
+    studies = {study.__name__: study for study in (rendered, scans, repeats, vines, distance, ends, chance)}
     folder, chosen = arguments(__doc__, list(studies))
     for study in chosen:
         print(f"{study}: {studies[study].__doc__}")

@@ -21,7 +21,7 @@ from benchmarks.finder import laid_on
 from leafapp.arrays import Rgb
 from leafapp.features.kinds import EMBEDDING, SHAPE, WAVELETS
 from leafapp.model.model import Model
-from leafapp.networks import dinov2_graph, runtime, store
+from leafapp.networks import backbone, dinov2_graph, runtime, store
 from leafapp.parallel import one_thread_per_photo
 from leafapp.photos import samples
 from leafapp.pixels import encode
@@ -94,7 +94,7 @@ def stages(watch: Stopwatch, data: bytes) -> None:
 def one_photo(data: Path) -> Rows:
     model, watch = leafapp.load_model("tropical"), Stopwatch()
     float32 = runtime.session(dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString())
-    pixels = {"pixels": np.zeros((1, 3, dinov2_graph.SIDE, dinov2_graph.SIDE), np.float32)}
+    pixels = {"pixels": np.zeros((1, 3, backbone.SIDE, backbone.SIDE), np.float32)}
 
     def baseline(photo: bytes) -> None:
         Image.open(io.BytesIO(photo)).convert("RGB")

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -21,3 +22,8 @@ def softmax(scores: Array) -> Array:
     xp = namespace(scores)
     weights = xp.exp(scores - xp.max(scores, axis=-1, keepdims=True))
     return weights / xp.sum(weights, axis=-1, keepdims=True)
+
+
+def sigmoid(odds: Array) -> Array:
+    """As SciPy's `expit`, whose import would add a third to the time to a first answer."""
+    return (1 + np.tanh(odds / 2)) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.networks import backbone
-from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
+from leafapp.networks.backbone import SHORT_SIDE, as_input
 from leafapp.pixels import encode, resize
 from leafapp.segmentation import masks
 from shipping.scenes import SIDE, Scene

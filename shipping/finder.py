@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leafapp.arrays import Array
-from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
+from leafapp.networks.backbone import SHORT_SIDE, as_input
 from leafapp.parallel import in_order
 from leafapp.segmentation import masks
 from leafapp.segmentation.edges import TRACER

@@ -1,10 +1,10 @@
-"""The finder's two small networks. Both take pictures as `dinov2_graph.as_input` gives them, and give logits."""
+"""The finder's two small networks. Both take pictures as `backbone.as_input` gives them, and give logits."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from leafapp.networks.dinov2_graph import PATCH, SHORT_SIDE, SHORT_TAPS, WIDTH
+from leafapp.networks.backbone import PATCH, SHORT_SIDE, SHORT_TAPS, WIDTH
 
 _GRID = SHORT_SIDE // PATCH
 _UNITS = 96

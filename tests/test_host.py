@@ -14,14 +14,14 @@ USE = """
 import sys
 import leafapp
 from leafapp.photos.reading import read_photo
-from leafapp.words import picture
+from leafapp.networks import siglip2
 
 def use(meanwhile=lambda: None):
     for answer in leafapp.identify([sys.argv[1]] * 2, "practice", jobs=2):
         assert answer.verdict == "identified"
         meanwhile()
     assert len(list(leafapp.measure(sys.argv[1]))) == 1
-    picture.embed(read_photo(open(sys.argv[1], "rb").read()))
+    siglip2.embed(read_photo(open(sys.argv[1], "rb").read()))
 """
 
 # The host has loaded the libraries that we share with it: what their own imports do is not ours to undo.
@@ -102,3 +102,16 @@ def test_a_warm_start_writes_nothing_at_home_and_connects_nowhere(with_backbone,
     assert "leaf.jpg" in result.stdout
     assert list(home.rglob("*")) == []
     assert "AF_INET" not in calls.read_text()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["identify"], ["identify", "--method", "pocket"], ["identify", "--method", "classic"], ["measure", "--all"]],
+)
+def test_a_warm_answer_loads_no_library_that_only_training_or_drawing_needs(with_backbone, with_words, photo, words):
+    for _ in ("cold", "warm"):
+        result = python("-X", "importtime", "-m", "leafapp", *words, photo)
+    assert result.returncode == 0, result.stderr
+    loaded = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
+    assert "cv2" in loaded
+    assert loaded & {"onnx", "scipy", "sklearn", "matplotlib", "pandas", "plotly", "streamlit"} == set()

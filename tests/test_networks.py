@@ -35,7 +35,7 @@ def fresh(monkeypatch, tmp_path):
 
 def test_the_graph_matches_transformers_and_int8_stays_close(weights):
     session = runtime.session(dinov2_graph.build(load_file(weights)).SerializeToString())
-    exact = session.run(None, {"pixels": dinov2_graph.as_input(drawn_input())})[0][-1]
+    exact = session.run(None, {"pixels": backbone.as_input(drawn_input())})[0][-1]
     for token, values in json.loads((ROOT / "tests/data/dinov2_reference.json").read_text()).items():
         np.testing.assert_allclose(exact[int(token), : len(values)], values, atol=2e-3)
     quick = backbone.tokens(drawn_input())[-1, 0]
@@ -51,7 +51,7 @@ def test_a_doubled_first_start_leaves_one_whole_graph(weights, fresh):
     assert [start.wait() for start in starts] == [0, 0]
     (fresh / hub.FILE).unlink()  # a later start needs no source
     assert list((fresh / "cache").rglob("*.onnx")) == [store.BACKBONE.fetch()]
-    pixels = {"pixels": dinov2_graph.as_input(drawn_input())}
+    pixels = {"pixels": backbone.as_input(drawn_input())}
     np.testing.assert_allclose(
         runtime.session(store.BACKBONE.fetch()).run(None, pixels)[0], backbone.tokens(drawn_input()), atol=1e-4
     )
@@ -64,6 +64,24 @@ def test_a_graph_without_its_checksum_is_kept_only_if_it_opens(with_backbone, fr
     assert not store.BACKBONE.is_ready()
     shutil.copy(with_backbone, graph)
     assert store.BACKBONE.fetch() == graph  # with no weights to be had
+
+
+def test_a_derived_graph_is_built_again_only_when_damaged_or_outdated(fresh):
+    source, builds = fresh / "source", []
+
+    def derive():
+        graph = store.derived("part", lambda: builds.append(1) or b"graph", source)
+        return graph if isinstance(graph, bytes) else graph.read_bytes(), len(builds)
+
+    source.write_text("first")
+    assert [derive(), derive()] == [(b"graph", 1)] * 2
+    next((fresh / "cache").glob("part.*.onnx")).write_bytes(b"damaged")
+    assert derive() == (b"graph", 2)
+    source.write_text("second")
+    assert (derive(), len(list((fresh / "cache").glob("*.onnx")))) == ((b"graph", 3), 1)
+    shutil.rmtree(fresh / "cache")
+    (fresh / "cache").touch()  # nothing can be written there
+    assert derive() == (b"graph", 4)
 
 
 def test_other_weights_are_refused(fresh):

@@ -9,6 +9,7 @@ from leafapp.photos.drawing import draw
 from leafapp.segmentation import finders, masks, plain, sight
 from leafapp.segmentation.cutout import cut_out
 from leafapp.segmentation.scene import Scene
+from leafapp.segmentation.sight import building
 from tests.helpers import CASES, KINDS, SHARED, needs_cases, needs_shared, on_floor, saved
 
 
@@ -238,8 +239,8 @@ class TestSight:
         assert sight.find(np.full((*size, 3), grey, np.uint8)) is None
 
     def test_the_backbone_is_in_it_once_and_apart(self):
-        model = sight.graph()
+        model = building.graph()
         onnx.checker.check_model(model)
-        ours = [each for each in model.graph.initializer if each.name.startswith(sight.BACKBONE_PREFIX)]
+        ours = [each for each in model.graph.initializer if each.name.startswith(building.BACKBONE_PREFIX)]
         assert sum(each.ByteSize() for each in ours) == pytest.approx(store.BACKBONE.fetch().stat().st_size, rel=0.02)
         assert model.ByteSize() - sum(each.ByteSize() for each in ours) < 2.5e6

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
-from leafapp.networks import siglip2_graph
+from leafapp.networks import siglip2
 from leafapp.photos.reading import read_photo
 from leafapp.words import picture, vocabulary
 from shipping.vocabulary import fingerprint
@@ -68,7 +68,7 @@ def test_every_name_leads_to_its_own_plant():
 
 def test_the_shipped_vectors_are_those_of_the_shipped_names():
     loaded = vocabulary.load()
-    assert loaded.vectors.shape == (len(loaded.plants), siglip2_graph.WIDTH)
+    assert loaded.vectors.shape == (len(loaded.plants), siglip2.WIDTH)
     np.testing.assert_allclose(np.linalg.norm(loaded.vectors, axis=1), 1, atol=1e-5)
     with safe_open(vocabulary.VECTORS_FILE, "np") as file:
         assert file.metadata()["sentences"] == fingerprint(), "run python -m shipping.vocabulary"
@@ -90,7 +90,7 @@ def test_the_view_is_a_square_about_the_leaf(leaf, expected):
 
 
 def test_int8_stays_close_to_transformers(with_words):
-    vector = picture.embed(drawn_input())
+    vector = siglip2.embed(drawn_input())
     assert np.linalg.norm(vector) == pytest.approx(1)
     assert vector @ json.loads((ROOT / "tests/data/siglip2_reference.json").read_text()) > 0.993
 
@@ -99,5 +99,5 @@ def test_int8_stays_close_to_transformers(with_words):
 @pytest.mark.parametrize("species", ["Carica papaya", "Aloe barbadensis", "Manihot esculenta"])
 def test_words_alone_put_a_well_known_plant_near_the_top(with_words, species):
     photo = min(path for folder in ("tropical_more", "other_people") for path in (SHARED / folder / species).glob("*"))
-    cosines = vocabulary.load().vectors @ picture.embed(read_photo(photo.read_bytes()))
+    cosines = vocabulary.load().vectors @ siglip2.embed(read_photo(photo.read_bytes()))
     assert vocabulary.find(species) in np.argsort(-cosines)[:10]

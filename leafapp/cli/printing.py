@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from leafapp.messages import say
-from leafapp.model.answer import Answer
-from leafapp.service.measuring import Measured
 from leafapp.tables import csv_line
 
-Result = TypeVar("Result", Answer, Measured)
+if TYPE_CHECKING:
+    from leafapp.model.answer import Answer
+    from leafapp.service.measuring import Measured
+
+Result = TypeVar("Result", "Answer", "Measured")
 
 
 def stream(results: Iterable[Result], form: str, as_text: Callable[[Result], str]) -> bool:
@@ -27,7 +29,7 @@ def stream(results: Iterable[Result], form: str, as_text: Callable[[Result], str
     return failed
 
 
-def answer(result: Answer) -> str:
+def answer(result: "Answer") -> str:
     language, files = result.language, ", ".join(result.files or [result.file])
     if result.error:
         return f"{result.file}: {result.error}"

@@ -3,11 +3,11 @@
 import numpy as np
 
 from leafapp.arrays import Array
-from leafapp.networks import backbone, dinov2_graph
+from leafapp.networks import backbone
 from leafapp.pixels import resize
 from leafapp.segmentation.cutout import SIDE, Cutout
 
-WIDTH = 4 * dinov2_graph.WIDTH
+WIDTH = 4 * backbone.WIDTH
 
 
 def embed(cutout: Cutout) -> Array:
@@ -20,7 +20,7 @@ def embed(cutout: Cutout) -> Array:
     margin = int(SIDE / 2 * (1 - width_share**0.5))
     columns = slice(margin, SIDE - margin)
     tokens = backbone.tokens(cutout.picture[:, columns])[-2:]
-    cover = resize(cutout.mask[:, columns].astype(np.float32), dinov2_graph.GRID, dinov2_graph.GRID).ravel() + 1e-9
+    cover = resize(cutout.mask[:, columns].astype(np.float32), backbone.GRID, backbone.GRID).ravel() + 1e-9
     cover /= cover.sum()
     mean = cover @ tokens[:, 1:]
     spread = np.sqrt(cover @ np.square(tokens[:, 1:] - mean[:, None]))

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from leafapp.arrays import Array, Mask
 from leafapp.segmentation import masks
@@ -21,7 +20,11 @@ def curve(mask: Mask, points: int = POINTS) -> Array:
 
 
 def smooth(points: Array, sigma: float) -> Array:
-    return gaussian_filter1d(points, sigma, mode="wrap")
+    """A Gaussian filter around a closed curve, cut off at four sigma."""
+    reach = int(4 * sigma + 0.5)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    ring = points.take(np.arange(-reach, len(points) + reach), mode="wrap")
+    return np.convolve(ring, bell / bell.sum(), "valid")
 
 
 def length(points: Array) -> float:

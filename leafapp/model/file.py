@@ -16,7 +16,7 @@ from leafapp import features, limits
 from leafapp.archives import ZIP_FAULTS, TooManyMembersError, open_archive, read_member
 from leafapp.errors import ModelFileError
 from leafapp.model.formats import format2
-from leafapp.model.formats.checks import MANIFEST, NewerError, require
+from leafapp.model.formats.checks import LEAVES, MANIFEST, NewerError, require
 from leafapp.model.model import Model
 
 SUFFIX = ".leafapp"
@@ -45,15 +45,16 @@ def dumps(model: Model) -> bytes:
     return buffer.getvalue()
 
 
-def load(path: Path) -> Model:
-    return _open(path, path.stat().st_size, path.name, limits.MODEL_BYTES)
+def load(path: Path, *, leaves: bool = True) -> Model:
+    """Without its `leaves`, which are most of a file, a model answers just the same, but cannot be trained again."""
+    return _open(path, path.stat().st_size, path.name, limits.MODEL_BYTES, leaves)
 
 
 def loads(data: bytes, file_name: str, limit: int = limits.MODEL_BYTES) -> Model:
-    return _open(data, len(data), file_name, limit)
+    return _open(data, len(data), file_name, limit, True)
 
 
-def _open(source: Path | bytes, size: int, file_name: str, limit: int) -> Model:
+def _open(source: Path | bytes, size: int, file_name: str, limit: int, leaves: bool) -> Model:
     too_large = ModelFileError("error.model_bytes", name=file_name, limit=limit // limits.MB)
     if size > limit:
         raise too_large
@@ -62,12 +63,14 @@ def _open(source: Path | bytes, size: int, file_name: str, limit: int) -> Model:
             if sum(member.file_size for member in archive.filelist) > limit:
                 raise too_large
             require(archive.getinfo(MANIFEST).file_size <= _MANIFEST_BYTES)
-            members = {member.filename: read_member(archive, member) for member in archive.filelist}
+            wanted = (member for member in archive.filelist if leaves or not member.filename.startswith(LEAVES))
+            members = {member.filename: read_member(archive, member) for member in wanted}
         version = json.loads(members[MANIFEST])["format_version"]
         if version > format2.VERSION:
             raise NewerError
         require(type(version) is int and version >= 1)
-        return _checked(import_module(f"leafapp.model.formats.format{version}").read(name_of(file_name), members))
+        reader = import_module(f"leafapp.model.formats.format{version}")
+        return _checked(reader.read(name_of(file_name), members, leaves))
     except NewerError as error:
         raise ModelFileError("error.model_newer", name=file_name) from error
     except TooManyMembersError as error:

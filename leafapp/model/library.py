@@ -32,15 +32,15 @@ def default_name() -> str:
     return os.environ.get("LEAFAPP_DEFAULT_MODEL") or SHIPPED[0]
 
 
-def load(model: str | os.PathLike[str]) -> Model:
+def load(model: str | os.PathLike[str], *, leaves: bool = True) -> Model:
     path = available().get(model, Path(model)) if isinstance(model, str) else Path(model)
     if not path.is_file():
         raise ModelError("error.model_unknown", name=model, known=", ".join(available()))
     state = path.stat()
-    return _read(path.resolve(), (state.st_mtime_ns, state.st_size, state.st_ino))
+    return _read(path.resolve(), (state.st_mtime_ns, state.st_size, state.st_ino), leaves)
 
 
 @cached(LRUCache(8), condition=threading.Condition())
-def _read(path: Path, state: tuple[int, ...]) -> Model:
+def _read(path: Path, state: tuple[int, ...], leaves: bool) -> Model:
     """`state` is part of the key, so a file that was replaced is read again."""
-    return model_file.load(path)
+    return model_file.load(path, leaves=leaves)

@@ -12,13 +12,14 @@ from leafapp.arrays import Array
 from leafapp.classifiers.calibration import NEVER, Calibration
 from leafapp.classifiers.classifier import Evidence
 from leafapp.model.classes import ClassInfo
+from leafapp.networks import siglip2
 from leafapp.places import SHIPPED_MODELS
 from leafapp.records import Record
 from leafapp.segmentation.leaf import Leaf
 from leafapp.words import picture, vocabulary
 
 FEATURE = "words"  # what the picture's vector is called among a specimen's features
-WIDTH = 768
+WIDTH = siglip2.WIDTH
 AMONG_CLASSES, AGAINST_RIVALS = 0, 1
 LEAF_PICTURES_FILE = (
     SHIPPED_MODELS / "leaf-pictures.safetensors"
@@ -49,7 +50,7 @@ def is_useful(classes: Sequence[ClassInfo]) -> bool:
 
 
 def vector(leaf: Leaf) -> Array:
-    return leaf.once(FEATURE, lambda: picture.embed(picture.view(leaf.photo, leaf.mask)))
+    return leaf.once(FEATURE, lambda: siglip2.embed(picture.view(leaf.photo, leaf.mask)))
 
 
 @cache

@@ -10,23 +10,11 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from leafapp.arrays import Array
+from leafapp.networks import store
+from leafapp.networks.backbone import GRID, PATCH, SHORT_SIDE, SHORT_TAPS, SIDE, TAPS, WIDTH
 
-SIDE = 224
-PATCH = 14
-GRID = SIDE // PATCH
-WIDTH = 384
 _HEADS = 6
 _LAYERS = 12
-TAPS = (3, 6, 9, 12)  # the layers whose tokens the graph returns
-SHORT_SIDE = 140  # with SHORT_TAPS, the finder's pass: under a third of the work of a full one
-SHORT_TAPS = 3
-MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-STD = np.array([0.229, 0.224, 0.225], np.float32)
-
-
-def as_input(square: Array) -> Array:
-    """A square uint8 picture as the graph's (1, 3, side, side) input."""
-    return ((square.astype(np.float32) / 255 - MEAN) / STD).transpose(2, 0, 1)[None].copy()
 
 
 def _positions(table: Array, grid: int = GRID) -> Array:
@@ -88,6 +76,10 @@ def build(weights: Mapping[str, Array]) -> onnx.ModelProto:
     )
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+
+def quantised() -> onnx.ModelProto:
+    return onnx.load(store.BACKBONE.fetch())
 
 
 def shortened(model: onnx.ModelProto) -> onnx.ModelProto:

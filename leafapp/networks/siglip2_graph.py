@@ -9,19 +9,13 @@ from onnx import TensorProto, numpy_helper
 
 from leafapp.arrays import Array
 from leafapp.networks.builder import Builder, Tensor
+from leafapp.networks.siglip2 import SIDE, WIDTH
 
-SIDE = 224
-WIDTH = 768
 _PATCH = 16
 _HEADS = 12
 _LAYERS = 12
 
 Published = Callable[[str], Array]  # a tensor by its name under `vision_model.`
-
-
-def as_input(square: Array) -> Array:
-    """A (SIDE, SIDE, 3) uint8 picture as the graph's (1, 3, SIDE, SIDE) input."""
-    return (square.astype(np.float32) / 127.5 - 1).transpose(2, 0, 1)[None].copy()
 
 
 def write(published: Published, file: BinaryIO, *, int8: bool = True) -> None:

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from leafapp.errors import NetworkError
+from leafapp.errors import NetworkError, WriteError
 from leafapp.networks import hub
 from leafapp.places import cache_folder
 from leafapp.progress import Progress, silent
+from leafapp.saving import save
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +37,7 @@ class Network:
 
     def is_ready(self) -> bool:
         """Whether the graph is cached and undamaged. Only the first call reads the file."""
-        path = cache_folder() / self.graph
-        try:
-            return _is_sound(path, _stamp(path), _stamp(_checksum_file(path)))
-        except OSError:
-            return False
+        return _is_ready(cache_folder() / self.graph)
 
     def fetch(self, progress: Progress = silent) -> Path:
         """The int8 graph. It appears under its name only when whole, and a second process waits for the first.
@@ -115,6 +112,34 @@ class Network:
             shutil.rmtree(scratch, ignore_errors=True)
         if not self.keeps_download:
             self._download.unlink(missing_ok=True)
+
+
+def derived(name: str, build: Callable[[], bytes], *sources: Path) -> Path | bytes:
+    """A graph that is made from the backbone's, which takes a second. It is cached, if the cache takes it.
+
+    It is built again when this package's code changes, or any of the files in `sources`.
+    """
+    version = zlib.crc32(BACKBONE.graph.encode())
+    for source in sorted([*Path(__file__).parent.glob("*.py"), *sources]):
+        version = zlib.crc32(source.read_bytes(), version)
+    path = cache_folder() / f"{name}.{version:08x}.onnx"
+    if _is_ready(path):
+        return path
+    graph = build()
+    with suppress(OSError, WriteError):
+        for other in cache_folder().glob(f"{name}.*"):
+            if other.stem != path.stem:
+                other.unlink()
+        save(_checksum_file(path), b"%08x" % zlib.crc32(graph), overwrite=True)
+        save(path, graph, overwrite=True)
+    return graph
+
+
+def _is_ready(graph: Path) -> bool:
+    try:
+        return _is_sound(graph, _stamp(graph), _stamp(_checksum_file(graph)))
+    except OSError:
+        return False
 
 
 def _checksum_file(graph: Path) -> Path:

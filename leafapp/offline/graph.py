@@ -21,13 +21,14 @@ from leafapp.model.identification import DARK
 from leafapp.model.model import Model
 from leafapp.networks.builder import Builder, Signature, Tensor, concat, vector
 from leafapp.segmentation import sight
+from leafapp.segmentation.sight import building
 
 METHOD = "pocket"
 _FLAGS = ("found", "usable", "plain", *sight.FLAWS)
-_EMBEDDING = sight.OUTPUTS["embedding"][1][0]
+_EMBEDDING = building.OUTPUTS["embedding"][1][0]
 STATE = _EMBEDDING + len(_FLAGS)  # the numbers that stand for one photo: its embedding, then its flags
 REASONS = (None, "repeated", *sight.FLAWS, "no_leaf")  # for which a photo is not used, as `unused.*` messages
-WEIGHTS = {"backbone": sight.BACKBONE_PREFIX, "finder": "sight/"}  # files that are the same for every model
+WEIGHTS = {"backbone": building.BACKBONE_PREFIX, "finder": "sight/"}  # files that are the same for every model
 _INLINE_BYTES = 1024  # ONNX Runtime needs shapes and axes inside the graph's own file
 _HALVED_BYTES = 100_000  # such weights travel as float16. That saves 5 MB, and errs far less than the int8 layers do
 _STEPS = 1000  # in which a probability is put into words
@@ -51,7 +52,7 @@ class Pocket:
 
 
 def build(model: Model) -> Pocket:
-    """Beside `sight.INPUTS` it takes `earlier`, a row of `state` for each of the plant's other photos, and `count`.
+    """Beside `building.INPUTS` it takes `earlier`, a row of `state` for each of the plant's other photos, and `count`.
 
     The answer is from the first `count` photos, so one fewer leaves out these pixels. It gives the `state`, `found`,
     `mask` and `box` of these pixels, and the `verdict`, `probabilities`, `ranking`, `wordings`, `named`, `advice`
@@ -59,8 +60,8 @@ def build(model: Model) -> Pocket:
     """
     wordings, builder = _wordings(), Builder("pocket/")
     judge, advice = _judge(model, wordings)
-    photo = {name: builder.input(name, signature) for name, signature in sight.INPUTS.items()}
-    seen = dict(zip(sight.OUTPUTS, builder.call(sight.graph(), "", **photo), strict=True))
+    photo = {name: builder.input(name, signature) for name, signature in building.INPUTS.items()}
+    seen = dict(zip(building.OUTPUTS, builder.call(building.graph(), "", **photo), strict=True))
     found, dark = seen["found"], _is_dark(**photo)
     flaws = (seen["flaws"] & found) | (~found & dark & np.array([name == "dark" for name in sight.FLAWS]))
     flags = concat([vector(found, seen["usable"], seen["plain"] & found), flaws])
@@ -71,7 +72,7 @@ def build(model: Model) -> Pocket:
     count = builder.input("count", (TensorProto.INT32, (1,))).cast(TensorProto.INT64)
 
     results = {name: seen[name] for name in ("found", "mask", "box")}
-    signatures: dict[str, Signature] = {name: sight.OUTPUTS[name] for name in results}
+    signatures: dict[str, Signature] = {name: building.OUTPUTS[name] for name in results}
     results |= {"state": state, "states": every.op("Slice", [0], count, [0])}
     graph = builder.model(results, signatures | {"state": (TensorProto.FLOAT, (STATE,))})
     graph.graph.node.extend(judge.graph.node)  # they read `states`

@@ -7,7 +7,7 @@ import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.networks import runtime
-from leafapp.networks.dinov2_graph import as_input
+from leafapp.networks.backbone import as_input
 from leafapp.pixels import resize, shrink
 from leafapp.places import SHIPPED_MODELS
 from leafapp.segmentation import masks

@@ -5,11 +5,10 @@ from functools import cache
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
-from leafapp.arrays import Array, Mask, Rgb
+from leafapp.arrays import Array, Mask, Rgb, sigmoid
 from leafapp.networks import backbone, runtime
-from leafapp.networks.dinov2_graph import SHORT_SIDE, as_input
+from leafapp.networks.backbone import SHORT_SIDE, as_input
 from leafapp.pixels import resize
 from leafapp.places import SHIPPED_MODELS
 from leafapp.segmentation import edges, masks
@@ -42,8 +41,8 @@ def _head() -> runtime.Session:
 def look(picture: Rgb) -> Look:
     pixels = as_input(resize(picture, SHORT_SIDE, SHORT_SIDE))
     maps, score = _head().run(None, {"tokens": backbone.short_tokens(pixels)[None], "pixels": pixels})
-    main, leaves, bodies = expit(maps[0])
-    return Look(main=main, leaves=leaves, bodies=bodies, score=float(expit(score[0])))
+    main, leaves, bodies = sigmoid(maps[0])
+    return Look(main=main, leaves=leaves, bodies=bodies, score=float(sigmoid(score[0])))
 
 
 def find(photo: Rgb, on_plain: tuple[Leaf, ...]) -> tuple[Leaf, ...]:

@@ -21,8 +21,12 @@ from leafapp.settings import check_choice
 
 def load_model(model: Model | Place | None = None) -> Model:
     """A model by name or from a file; without an argument, the default one."""
+    return _opened(model, leaves=True)
+
+
+def _opened(model: Model | Place | None, *, leaves: bool) -> Model:
     check_kind("model", model, Model, str, os.PathLike, optional=True)
-    return model if isinstance(model, Model) else library.load(model or library.default_name())
+    return model if isinstance(model, Model) else library.load(model or library.default_name(), leaves=leaves)
 
 
 def identifier(model: Model, method: str | None = None, *, words: bool = True, lang: str = "en") -> Identifier:
@@ -60,7 +64,10 @@ def identify(
     A file that cannot be read gives the verdict `error`. A wrong call raises `LeafappError` at once.
     """
     check_work(jobs, progress)
-    chosen, batch = identifier(load_model(model), method, words=words, lang=lang), entries(paths)
+    opened = _opened(model, leaves=False)
+    if method not in (None, *opened.classifiers):
+        opened = load_model(model)  # the refusal says whether its leaves could train that method
+    chosen, batch = identifier(opened, method, words=words, lang=lang), entries(paths)
     prepared(chosen, progress)
     if not same_plant:
         return each_photo(batch, lambda entry, scene: chosen.answer([(entry.file.name, scene)]), jobs, progress)

@@ -11,9 +11,9 @@ from leafapp.features.kinds import CutoutFeature
 from leafapp.methods.method import Method
 from leafapp.model import second_opinion
 from leafapp.model.specimen import Specimen, unpack
+from leafapp.networks import siglip2
 from leafapp.training.augmentation import augment_cutout
 from leafapp.traits.portrait import portrait
-from leafapp.words import picture
 
 MOST_COPIES = 6
 
@@ -43,7 +43,7 @@ def described(specimen: Specimen, methods: Sequence[Method], copies: int, words:
         rows = next((len(features[kind.name]) for kind in kinds if kind.name in features), 1 + copies)
         features |= cutout_features(specimen.cutout, lacking, rows - 1)
     if words:  # the photo is gone. On white the words do worse, so a calibration from this is on the safe side
-        features[second_opinion.FEATURE] = picture.embed(cutout.picture)[None].astype(np.float16)
+        features[second_opinion.FEATURE] = siglip2.embed(cutout.picture)[None].astype(np.float16)
     return replace(specimen, features=features, portrait=specimen.portrait or portrait(cutout))
 
 

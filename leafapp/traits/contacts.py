@@ -8,7 +8,6 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-import scipy
 
 from leafapp.arrays import Array, Mask
 from leafapp.segmentation import masks
@@ -112,8 +111,7 @@ def _necks(margin: Array) -> list[tuple[int, int]]:
 def _bottoms(margin: Array, prominence: float) -> Array:
     """The sharp bays that stand out by so much, the deepest first."""
     depth = curves.bays(margin)
-    start = int(depth.argmin())
-    found = (scipy.signal.find_peaks(np.roll(depth, -start), prominence=prominence)[0] + start) % len(margin)
+    found, _ = curves.peaks(depth, int(depth.argmin()), prominence=prominence)
     found = found[curves.turning(margin, max(2, round(0.08 * abs(curves.area(margin)) ** 0.5)))[found] < -0.5]
     return found[np.argsort(-depth[found])]
 

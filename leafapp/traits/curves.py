@@ -84,3 +84,22 @@ def moments(points: Array) -> tuple[complex, complex, float]:
     spread, stretch = found["mu20"] + found["mu02"], complex(found["mu20"] - found["mu02"], 2 * found["mu11"])
     ratio = np.sqrt((spread + abs(stretch) + 1e-6) / (max(0.0, spread - abs(stretch)) + 1e-6))
     return complex(found["m10"], found["m01"]) / size, complex(np.exp(0.5j * np.angle(stretch))), float(ratio)
+
+
+def peaks(values: Array, start: int = 0, *, height: float = -np.inf, prominence: float = 0) -> tuple[Array, Array]:
+    """The places of the peaks along a closed curve that is cut open at `start`, and how far each stands out.
+
+    As SciPy's `find_peaks`, whose import takes longer than measuring a sheet.
+    """
+    values = np.roll(values, -start)
+    steps = np.flatnonzero(np.diff(values))
+    rising = np.diff(values)[steps] > 0
+    tops = np.flatnonzero(rising[:-1] & ~rising[1:])
+    places = (steps[tops] + 1 + steps[tops + 1]) // 2
+    places = places[values[places] >= max(height, values.min() + prominence)]
+
+    def drop(slope: Array) -> float:
+        return float(slope[0] - slope[: np.argmax(slope > slope[0]) or None].min())
+
+    drops = np.array([min(drop(values[place:]), drop(values[place::-1])) for place in places])
+    return (places[drops >= prominence] + start) % len(values), drops[drops >= prominence]

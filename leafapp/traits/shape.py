@@ -5,10 +5,8 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-import scipy
-from scipy.special import expit
 
-from leafapp.arrays import Array
+from leafapp.arrays import Array, sigmoid
 from leafapp.features.outline import length, normals, smooth
 from leafapp.traits import curves
 from leafapp.traits.blade import Blade
@@ -151,11 +149,10 @@ def _teeth(blade: Blade, relief: Array) -> float:
     """Each tooth has a notch beside it. One that is barely deep enough counts in part, which steadies the sum."""
     margin = blade.figure.margin
     start = int(np.abs(margin - blade.axis.tip).argmin())
-    notches, found = scipy.signal.find_peaks(np.roll(relief, -start), height=0.1, prominence=0.2)
-    places = margin[(notches + start) % len(margin)]
-    depth = np.minimum(found["prominences"], 2.5 * found["peak_heights"])
+    notches, prominences = curves.peaks(relief, start, height=0.1, prominence=0.2)
+    places, depth = margin[notches], np.minimum(prominences, 2.5 * relief[notches])
     apart = (np.abs(places - blade.axis.base) > 14) & (np.abs(places - blade.axis.tip) > 5)
-    return float(round(expit((depth[apart] / (_TOOTH * max(1.0, 0.8 * blade.zoom)) - 1) * 7).sum()))
+    return float(round(sigmoid((depth[apart] / (_TOOTH * max(1.0, 0.8 * blade.zoom)) - 1) * 7).sum()))
 
 
 def _lobes(blade: Blade, bays: Array, area: float) -> float:
@@ -169,7 +166,7 @@ def _lobes(blade: Blade, bays: Array, area: float) -> float:
         bay = np.arange(first, last + 1) % len(margin)
         if bays[bay].max() < _SINUS * area**0.5:
             continue
-        for bottom in bay[scipy.signal.find_peaks(bays[bay], prominence=_SINUS * area**0.5)[0]]:
+        for bottom in bay[curves.peaks(bays[bay], prominence=_SINUS * area**0.5)[0]]:
             from_base = margin[bottom] - blade.axis.base
             basal = abs(from_base) < 25 or abs(np.angle(from_base * np.conj(behind))) < 0.6
             if not basal and bend.take(np.arange(bottom - 8, bottom + 9), mode="wrap").min() < -0.8:

@@ -6,7 +6,6 @@ A drawn-out tip is as thin, but it tapers. Lengths are pixels of the standard si
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from leafapp.arrays import Array
 from leafapp.traits import curves
@@ -31,8 +30,11 @@ class Stalk:
 def find_stalk(outline: Array, breadth: float) -> Stalk | None:
     """`breadth` is the diameter of the largest disc inside the leaf."""
     bend = curves.turning(outline, 12)
-    start = int(bend.argmin())  # so that no end lies across the curve's seam
-    ends = (scipy.signal.find_peaks(np.roll(bend, -start), height=0.9, distance=16)[0] + start) % len(outline)
+    ends, _ = curves.peaks(bend, int(bend.argmin()), height=0.9)  # cut open where no end is
+    for end in ends[np.argsort(-bend[ends])]:
+        if end in ends:  # of those close together, only the sharpest stays
+            gaps = (ends - end) % len(outline)
+            ends = ends[(gaps == 0) | (np.minimum(gaps, len(outline) - gaps) >= 16)]
     sharpest = ends[np.argsort(-bend[ends] - 2 * curves.turning(outline, 24)[ends])[:_ENDS_TRIED]]
     widest = max(7.0, _STOUTEST * breadth)
     stalks = [_from_end(outline, int(end), widest) for end in sharpest]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.segmentation import masks
@@ -34,7 +33,8 @@ class Veins:
         ways = np.tile(ways, len(places))
         rays = self.along(starts + 5 * ways, starts + 95 * ways, 30).reshape(len(places), -1)
         rays -= np.median(rays, axis=1, keepdims=True)
-        peaks = np.where(rays == maximum_filter1d(rays, 15, mode="wrap"), rays, 0)
+        nearby = np.maximum.reduce([np.roll(rays, shift, axis=1) for shift in range(-7, 8)])
+        peaks = np.where(rays == nearby, rays, 0)
         return np.sort(peaks, axis=1)[:, -5:-2].mean(axis=1)
 
     def sweep_back(self, place: complex, toward: complex) -> float:

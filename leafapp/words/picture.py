@@ -1,26 +1,15 @@
-"""A leaf's photo as a vector that can be compared with those of sentences."""
-
-import threading
+"""What the second opinion is shown of a photo."""
 
 import cv2
 import numpy as np
-from cachetools import cached
 
-from leafapp.arrays import Array, Mask, Rgb
-from leafapp.networks import runtime, siglip2_graph, store
-from leafapp.pixels import resize
+from leafapp.arrays import Mask, Rgb
 
 _ROOM = 1.2  # the view's side, in lengths of the leaf's box
 
 
-@cached({}, condition=threading.Condition())
-def session() -> runtime.Session:
-    """Fetches the network if `store.WORDS` is not ready. Raises NetworkError."""
-    return runtime.session(store.WORDS.fetch())
-
-
 def view(photo: Rgb, mask: Mask) -> Rgb:
-    """The part of a photo to show to `embed`: a square about the leaf, as far as the photo reaches.
+    """A square about the leaf, as far as the photo reaches.
 
     It does as well as the whole photo, and leaves out most other leaves. The cut-out on white does far worse.
     """
@@ -32,10 +21,3 @@ def view(photo: Rgb, mask: Mask) -> Rgb:
         return slice(first, first + side)
 
     return photo[centred(top, height, mask.shape[0]), centred(left, width, mask.shape[1])]
-
-
-def embed(picture: Rgb) -> Array:
-    """A float32 unit vector of shape (768,). The picture is squeezed to a square."""
-    pixels = siglip2_graph.as_input(resize(picture, siglip2_graph.SIDE, siglip2_graph.SIDE))
-    vector = session().run(None, {"pixels": pixels})[0].ravel()
-    return vector / np.linalg.norm(vector)

@@ -8,6 +8,7 @@ from leafapp.arrays import Array
 from leafapp.classifiers.classifier import Take
 
 MANIFEST, ARRAYS = "manifest.json", "arrays.safetensors"
+LEAVES = "leaves"  # starts the name of every member that only holds training leaves
 Members = Mapping[str, bytes]
 
 
@@ -25,7 +26,8 @@ def taker(arrays: Mapping[str, Array], prefix: str = "") -> Take:
         values = arrays[prefix + key]
         require(all(wanted in (None, size) for wanted, size in zip(dimensions, values.shape, strict=True)))
         require(values.dtype.kind == kind)
-        require(np.all((np.abs(values.astype(np.float32)) < 1e12) | (gaps & np.isnan(values))))
+        sound = np.isfinite(values) if values.itemsize <= 2 else np.abs(values.astype(np.float32, copy=False)) < 1e12
+        require(sound.all() or (gaps and np.isnan(values[~sound]).all()))
         return values
 
     return take

@@ -77,7 +77,7 @@ class _Manifest(Record):
     leaves: list[_Leaf] = Field(default_factory=list, max_length=_MOST_LEAVES)
 
 
-def read(name: str, members: Members) -> Model:
+def read(name: str, members: Members, leaves: bool) -> Model:
     old, arrays = _Manifest.model_validate_json(members[MANIFEST]), safetensors.load(members[ARRAYS])
     widths = {"hybrid": 1631, "classic": 95, "dewi2019": 6 * old.settings.level, "hidayat2018": 4}
     require(_NEED_PLAIN <= set(old.methods) <= set(widths))
@@ -97,7 +97,8 @@ def read(name: str, members: Members) -> Model:
     )
     classifiers = {way: _classifier(way, width, len(old.classes), arrays, members) for way, width in widths.items()}
     atlas = _atlas(old, next(iter(widths.values())), taker(arrays, "atlas/"))
-    return Model(name, manifest, classifiers, atlas, _specimens(old, atlas, widths, taker(arrays, "leaves/"), members))
+    specimens = _specimens(old, atlas, widths, taker(arrays, "leaves/"), members) if leaves else ()
+    return Model(name, manifest, classifiers, atlas, specimens)
 
 
 def _classifier(method: str, width: int, classes: int, arrays: dict[str, Array], members: Members) -> Classifier:

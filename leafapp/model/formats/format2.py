@@ -5,6 +5,7 @@ Arrays are stored by name and each says its own size, so a further trait, featur
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from itertools import accumulate
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -95,7 +96,7 @@ def _stacked(prefix: str, leaves: Sequence[Mapping[str, Array]]) -> dict[str, Ar
     return {f"{prefix}/{name}": np.vstack([leaf[name] for leaf in leaves if name in leaf]).T for name in names}
 
 
-def read(name: str, members: Members) -> Model:
+def read(name: str, members: Members, leaves: bool) -> Model:
     contents, arrays = _Contents.model_validate_json(members[MANIFEST]), safetensors.load(members[ARRAYS])
     manifest = contents.model
     if {*manifest.methods, *(view for leaf in contents.leaves for view in leaf.views)} - set(methods.NAMES):
@@ -108,7 +109,7 @@ def read(name: str, members: Members) -> Model:
         for method in trained
     }
     atlas = _atlas(contents, trained[0].width(manifest.settings), taker(arrays, "atlas/"))
-    specimens = _specimens(contents, atlas, members) if contents.leaves else ()
+    specimens = _specimens(contents, atlas, members) if leaves and contents.leaves else ()
     return Model(name, manifest, classifiers, atlas, specimens, tuple(contents.misses))
 
 
@@ -140,9 +141,9 @@ def _specimens(contents: _Contents, atlas: Atlas, members: Members) -> tuple[Spe
     for kind in {kind for leaf in leaves for kind in leaf.rows}:
         counts = [leaf.rows.get(kind, 0) for leaf in leaves]
         rows = take(f"features/{kind}", widths[kind], sum(counts), gaps=True).T
-        for own, part in zip(features, np.split(rows, np.cumsum(counts)[:-1]), strict=True):
-            if len(part):
-                own[kind] = part
+        for own, count, stop in zip(features, counts, accumulate(counts), strict=True):
+            if count:
+                own[kind] = rows[stop - count : stop]
     for method in {method for leaf in leaves for method in leaf.views}:
         owners = [own for own, leaf in zip(views, leaves, strict=True) if method in leaf.views]
         rows = take(f"views/{method}", methods.get(method).width(settings), len(owners), gaps=True).T

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto
 
-from leafapp.networks import dinov2_graph
+from leafapp.networks.backbone import GRID, PATCH, SIDE, TAPS
 from leafapp.networks.builder import Tensor, concat, vector
 from leafapp.segmentation import cutout
 from leafapp.segmentation.sight import planes
@@ -28,7 +28,7 @@ def cut_out(leaf: Traced) -> tuple[Tensor, Tensor]:
     half = extent.reduce("Max") / (2 * cutout.FILL)
     half_width = half * (extent[0] / extent[1]).op("Min", 1.0).op("Sqrt")
     centre = axes[0] * middle[0] + axes[1] * middle[1]
-    grid = planes.grid(dinov2_graph.SIDE, axes[0] * half_width / reach, axes[1] * half / reach, centre / reach)
+    grid = planes.grid(SIDE, axes[0] * half_width / reach, axes[1] * half / reach, centre / reach)
     alpha = (planes.sampled(leaf.odds.op("Sigmoid"), grid) * 2 - 0.5).op("Clip", 0.0, 1.0)
     colours = planes.sampled(leaf.crop, grid)
     return planes.as_input(255 + alpha * (colours - 255)), alpha
@@ -68,8 +68,8 @@ def _mirror_overlaps(mask: Tensor, centre: Tensor, radii: Tensor) -> Tensor:
 
 def embed(pixels: Tensor, alpha: Tensor, backbone: onnx.ModelProto, backbone_prefix: str) -> Tensor:
     (tokens,) = pixels.builder.call(backbone, backbone_prefix, pixels=pixels)
-    patches = tokens.slice(0, -2, len(dinov2_graph.TAPS)).slice(1, 1, 1 + dinov2_graph.GRID**2)
-    cover = planes.pooled(alpha, dinov2_graph.PATCH).reshape(1, -1) + 1e-9
+    patches = tokens.slice(0, -2, len(TAPS)).slice(1, 1, 1 + GRID**2)
+    cover = planes.pooled(alpha, PATCH).reshape(1, -1) + 1e-9
     cover = cover / cover.reduce("Sum")
     mean = cover @ patches
     offsets = patches - mean

@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto
 
+from leafapp.networks.backbone import SHORT_SIDE
 from leafapp.networks.builder import Tensor, concat, vector
-from leafapp.networks.dinov2_graph import SHORT_SIDE
 from leafapp.segmentation import edges, learned, masks, quality
 from leafapp.segmentation.leaf import COMPARABLE
 from leafapp.segmentation.sight import colouring, planes

@@ -4,8 +4,8 @@ import numpy as np
 from onnx import TensorProto
 
 from leafapp.arrays import Array
+from leafapp.networks.backbone import MEAN, STD
 from leafapp.networks.builder import Tensor, concat
-from leafapp.networks.dinov2_graph import MEAN, STD
 
 
 def size_of(planes: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ def bounds(mask: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def as_input(colours: Tensor) -> Tensor:
-    """`dinov2_graph.as_input`, for planes of 0 to 255."""
+    """`backbone.as_input`, for planes of 0 to 255."""
     return (colours - 255 * MEAN[:, None, None]) * (1 / (255 * STD[:, None, None]))
 
 
