@@ -1,10 +1,6 @@
-"""Speed as ratios within one run: one photo against a plain script, batches, and training."""
+"""One photo against a plain script, as ratios within one run."""
 
 import io
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +19,6 @@ from leafapp.features.kinds import EMBEDDING, SHAPE, WAVELETS
 from leafapp.model.model import Model
 from leafapp.networks import backbone, dinov2_graph, runtime, store
 from leafapp.parallel import one_thread_per_photo
-from leafapp.photos import samples
 from leafapp.pixels import encode
 from leafapp.segmentation import finders
 from leafapp.segmentation.scene import Scene
@@ -68,6 +63,10 @@ def sheet(files: Sequence[Path], seed: int) -> bytes:
     return phone_photo(laid_on(ground, files, places, 0.19, seed)[0].photo[:, 80:560])
 
 
+def float32_backbone() -> bytes:
+    return dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString()
+
+
 def identify(data: bytes, model: Model, method: str, words: bool) -> None:
     (answer,) = leafapp.identify(data, model, method, words=words, jobs=1)
     if answer.verdict == "error":
@@ -93,7 +92,7 @@ def stages(watch: Stopwatch, data: bytes) -> None:
 
 def one_photo(data: Path) -> Rows:
     model, watch = leafapp.load_model("tropical"), Stopwatch()
-    float32 = runtime.session(dinov2_graph.build(load_file(store.BACKBONE.weights_file())).SerializeToString())
+    float32 = runtime.session(float32_backbone())
     pixels = {"pixels": np.zeros((1, 3, backbone.SIDE, backbone.SIDE), np.float32)}
 
     def baseline(photo: bytes) -> None:
@@ -114,41 +113,7 @@ def one_photo(data: Path) -> Rows:
     return watch.rows()
 
 
-def command(*words: object) -> tuple[float, float, float]:
-    """Seconds, cores kept busy, and peak MB of one `leafapp` command."""
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([sys.executable, "-m", "leafapp", *map(str, words)], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"leafapp {words} failed")
-    seconds = time.perf_counter() - start
-    return seconds, (usage.ru_utime + usage.ru_stime) / seconds, usage.ru_maxrss / 1024
-
-
-def scaling(scratch: Path) -> Rows:
-    first: dict[str, float] = {}
-    for count in (60, 600):
-        folder = scratch / str(count)
-        for photo in samples.drawn_set(count // 4):
-            (folder / photo.name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / photo.name).write_bytes(photo.read())
-        for name, options in (("identify", []), ("train", ["--output", scratch / f"{count}.leafapp"])):
-            seconds, cores, megabytes = command(name, folder, *options)
-            yield (
-                f"`{name}`, {count} photos",
-                f"{seconds:.1f}",
-                f"{seconds / first.setdefault('identify', seconds):.1f}",
-                f"{cores:.1f}",
-                f"{megabytes:.0f}",
-            )
-
-
 if __name__ == "__main__":
-    folder, parts = arguments(__doc__, ["scaling", "photo"])
-    if "scaling" in parts:  # first: a child's peak memory starts from its parent's
-        with tempfile.TemporaryDirectory() as temporary:
-            table(["Command", "Seconds", "× identifying 60", "Cores busy", "Peak MB"], scaling(Path(temporary)))
-    if "photo" in parts:
-        one_thread_per_photo()
-        table(["One thread, a 12-megapixel photo", "ms", "× baseline"], one_photo(folder))
+    folder, _ = arguments(__doc__, ["photo"])
+    one_thread_per_photo()
+    table(["One thread, a 12-megapixel photo", "ms", "× baseline"], one_photo(folder))

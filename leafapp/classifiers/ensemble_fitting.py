@@ -81,10 +81,11 @@ def _backpropagate(rows: Array, classes: Array, weights: Array, recipe: Recipe, 
         alpha=recipe.decay,
         batch_size=min(len(rows), max(64, len(rows) // 16)),
         learning_rate_init=_RATE,
+        shuffle=False,
         random_state=np.random.RandomState(rng.integers(2**31)),
     )
-    for _ in range(_EPOCHS):
-        noisy = inputs + noise * rng.standard_normal(inputs.shape, np.float32)
-        network.partial_fit(noisy, classes, weights / weights.mean(), np.unique(classes))
+    order = np.concatenate([rng.permutation(len(rows)) for _ in range(_EPOCHS)])  # one call checks its input once
+    noisy = inputs[order] + noise * rng.standard_normal((len(order), inputs.shape[1]), np.float32)
+    network.partial_fit(noisy, classes[order], (weights / weights.mean())[order], np.unique(classes))
     (first, biases), (last, offsets) = from_perceptron(network).layers
     return Network(((axes.T @ first, biases), (recipe.network * last, recipe.network * offsets)), "relu")

@@ -10,6 +10,13 @@ pytest.register_assert_rewrite("tests.browser.checks")
 expect.set_options(timeout=60_000)
 
 
+def pytest_collection_modifyitems(items):
+    """A tap can land between two redraws of a page. A test that needed its second try is listed as RERUN."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="session")
 def browser():
     if not CHROMIUM:

@@ -150,8 +150,7 @@ def test_a_method_tried_under_why_stays_there(server, phone):
     assert "dewi2019" not in card
     page.get_by_text("Why this answer").tap()
     expect(page.locator("table.parts thead th")).to_have_text(["Prototypes", "Network"])
-    page.locator(".st-key-why").get_by_role("combobox").tap()
-    page.get_by_role("option", name="hidayat2018").tap()
+    page.locator(".st-key-why button", has_text="hidayat2018").tap()
     expect(page.get_by_text("After closing")).to_be_visible()
     expect(page.locator("table.parts thead th")).to_have_text(["Network"])
     assert (page.locator(".answer").inner_text(), page.url) == (card, address)

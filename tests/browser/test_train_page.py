@@ -92,7 +92,8 @@ def test_photos_from_the_camera_outlast_the_server_and_the_browser_and_all_train
 
 def test_what_is_typed_without_enter_is_in_the_model(page):
     collect(page, A=0, B=1)
-    page.context.route("**/api/training/sync*", lambda route: (page.wait_for_timeout(300), route.continue_()))
+    slow = {"offline": False, "latency": 300, "downloadThroughput": -1, "uploadThroughput": -1}
+    page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
     field(page, "Local name").press_sequentially("Nilam Aceh", delay=60)
     field(page, "Name of the variety").fill("Tetraploid")
     field(page, "It is poisonous").check()
@@ -141,6 +142,7 @@ def test_an_older_model_grows_from_its_own_leaves_and_a_remembered_cell_does_no_
     page.locator(".matrix button").last.tap()
     expect(page.locator(".cell h3")).to_contain_text("C, taken for")
     button(page, "Add photos and train again").tap()
+    pick(page, "C")
     field(page, NOTE)
     button(page, "Remove this variety").tap()
     expect(page.get_by_role("radio")).to_have_count(2)
@@ -191,6 +193,7 @@ def test_a_zip_is_shown_before_it_is_read_and_every_removal_can_be_undone(page):
     expect(page.get_by_role("radio")).to_have_count(2)
     expect(button(page, "Undo")).to_be_in_viewport()
     button(page, "Undo").tap()
+    expect(card(page)).to_have_attribute("aria-label", "=1+1")
     expect(field(page, NOTE)).to_have_value("kept")
     field(page, "Merge it into").select_option(label="<b>x")
     button(page, "Merge").tap()

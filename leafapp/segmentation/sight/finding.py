@@ -41,10 +41,10 @@ def frame(pixels: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
     spans = []
     for axis in (0, 1):
         probes = (size[1 - axis].cast() * ((planes.centres(_BAR_PROBES) + 1) / 2)).cast(TensorProto.INT64)
-        lines = pixels.op("Gather", probes, axis=1 - axis).op("Transpose", perm=[2, axis, 1 - axis]).slice(0, 0, 3)
-        lines = lines.op("Slice", [0], size[axis].reshape(1).cast(TensorProto.INT64), [1]).cast()
+        lines = pixels.op("Gather", probes, axis=1 - axis).op("Transpose", perm=[2, 0, 1]).slice(0, 0, 3)
+        lines = lines.op("Slice", [0], size[axis].reshape(1).cast(TensorProto.INT64), [1 + axis]).cast()
         blank = (lines.reduce("Min", 0) > masks.BAR_WHITE - 1) | (lines.reduce("Max", 0) < masks.BAR_BLACK + 1)
-        spans.append(_between_bars(blank.cast().reduce("Mean", 1), size[axis].cast()))
+        spans.append(_between_bars(blank.cast().reduce("Mean", 1 - axis), size[axis].cast()))
     start, stop = (vector(*ends) for ends in zip(*spans, strict=True))
     inside = pixels.op("Slice", start.cast(TensorProto.INT64), stop.cast(TensorProto.INT64), [0, 1])
     return inside.op("Transpose", perm=[2, 0, 1]).slice(0, 0, 3).cast().op("Unsqueeze", [0]), start

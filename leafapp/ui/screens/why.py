@@ -44,8 +44,9 @@ def _reasons(model: Model, given: str, photos: Sequence[Photo]) -> None:
     shots = visitor.run(lambda: [(photo.name, photo.scene) for photo in photos])
     answers = visitor.run(lambda: {name: plants.answer(each, shots) for name, each in ready.items()})
     _methods(model, given, answers)
-    name = st.selectbox(
-        page.say("why.look_into"), list(ready), list(ready).index(given), key=f"why-{given}", filter_mode=None
+    name = (
+        st.pills(page.say("why.look_into"), list(ready), default=given, required=True, size="large", key=f"why-{given}")
+        or given
     )
     chosen, answer = ready[name], answers[name]
     if answer.fault or not (leaf := _latest_leaf(chosen, answer, shots)):
