@@ -20,7 +20,7 @@ from leafapp.parallel import one_thread_per_photo
 from leafapp.pixels import encode
 from leafapp.segmentation import finders
 from leafapp.segmentation.scene import Scene
-from leafapp.service.measuring import Measured
+from leafapp.service.measured import Measured
 from leafapp.traits.statistics import Sample, compare_traits
 
 _PLACES = [complex(x, y) for y in (7.9, 14.85, 21.8) for x in (5.6, 15.4)]

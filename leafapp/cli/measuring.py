@@ -12,7 +12,7 @@ from leafapp.cli.terminal import reporting
 from leafapp.messages import say
 
 if TYPE_CHECKING:
-    from leafapp.service.measuring import Measured
+    from leafapp.service.measured import Measured
 
 Labels = Annotated[Path | None, Option(help="A CSV or Excel sheet of each photo's variety and plant.")]
 Layout = Annotated[str | None, Option(help="What each level of folders is, such as variety/plant.")]

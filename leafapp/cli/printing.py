@@ -9,7 +9,7 @@ from leafapp.tables import csv_line
 
 if TYPE_CHECKING:
     from leafapp.model.answer import Answer
-    from leafapp.service.measuring import Measured
+    from leafapp.service.measured import Measured
 
 Result = TypeVar("Result", "Answer", "Measured")
 

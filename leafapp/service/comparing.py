@@ -27,7 +27,8 @@ from leafapp.segmentation.scene import Scene
 from leafapp.service import measuring, studied_sets
 from leafapp.service.arguments import as_path, check_work
 from leafapp.service.batches import Entry, Place, each_photo
-from leafapp.service.measuring import Measured, Plan
+from leafapp.service.measured import Measured, leaf_table, outline_table
+from leafapp.service.measuring import Plan
 from leafapp.service.outputs import writable_file
 from leafapp.settings import check_choice, check_number
 from leafapp.tables import csv_file
@@ -73,8 +74,8 @@ class Comparison:
         report = replace(self.report, leaf=None) if self.report.leaf else self.report
         files = report.files()
         if self.leaves:
-            files["leaves.csv"] = measuring.leaf_table(self.leaves)
-            files["outlines.csv"] = measuring.outline_table(self.leaves)
+            files["leaves.csv"] = leaf_table(self.leaves)
+            files["outlines.csv"] = outline_table(self.leaves)
         else:
             sample = report.findings.sample
             whose = zip(sample.classes.tolist(), sample.plants.tolist(), strict=True)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -24,103 +24,17 @@ from leafapp.segmentation.leaf import Leaf
 from leafapp.segmentation.scene import Scene
 from leafapp.service.arguments import as_path, check_kind, check_work
 from leafapp.service.batches import Entry, Inputs, Place, each_photo, entries
+from leafapp.service.measured import FEATURES, Measured, outline_table
 from leafapp.service.outputs import writable_file
 from leafapp.settings import check_choice, check_number
-from leafapp.tables import Row, csv_file, csv_line
-from leafapp.traits import scale, shape
+from leafapp.traits import scale
 from leafapp.traits.paper import PAPERS
 from leafapp.traits.scale import CM_PER_INCH, Scale, Source
-from leafapp.traits.shape import Measurements
-from leafapp.traits.specimen import SIZES, Sizes, Specimen
+from leafapp.traits.specimen import Sizes, Specimen
 from leafapp.traits.survey import Ruling, Survey, survey
 
 FULL_SIDE = 6000  # a larger photo is reduced to this, which bounds memory
-FEATURES = {feature.name: feature for feature in (kinds.WAVELETS, kinds.SHAPE, kinds.EMBEDDING)}
-_BOX = ("left", "top", "right", "bottom")
-_RELEASED = 8  # the first traits keep their columns, before the box
 _CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measured:
-    """One leaf, or a photo that gave none. Each key of `row()` is an attribute too."""
-
-    file: str
-    verdict: Literal["measured", "no_leaf", "error"]
-    leaf: int | None = None  # from 1, in reading order
-    variety: str | None = None
-    plant: str | None = None
-    flags: tuple[str, ...] = ()
-    scale: Source | None = None
-    px_per_cm: float | None = None
-    measurements: Measurements | None = None
-    sizes: Sizes = field(default_factory=Sizes)
-    shape: str | None = None
-    tip_shape: str | None = None
-    base_shape: str | None = None
-    area_px: int | None = None  # in pixels of the upright photo at full size, as are all places
-    holes_px: int | None = None
-    box: tuple[int, ...] | None = None  # left, top, right, bottom
-    base_x: float | None = None
-    base_y: float | None = None
-    tip_x: float | None = None
-    tip_y: float | None = None
-    outline: Array | None = field(default=None, repr=False, compare=False)  # (256, 2), in blade lengths
-    features: dict[str, Array | None] = field(default_factory=dict, repr=False, compare=False)
-    in_pixels: Sizes | None = field(default=None, repr=False, compare=False)  # unless perspective was undone
-    fault: PhotoError | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def error(self) -> str | None:
-        return str(self.fault) if self.fault else None
-
-    @property
-    def traits(self) -> dict[str, float | None]:
-        return asdict(self.sizes) | asdict(self.measurements or Measurements())
-
-    @property
-    def whose(self) -> dict[str, object]:
-        return {"file": self.file, "leaf": self.leaf, "variety": self.variety, "plant": self.plant}
-
-    def by_ruler(self, px_per_cm: float) -> "Measured":
-        if self.in_pixels is None:
-            return self
-        flags = tuple(flag for flag in self.flags if flag not in ("no_scale", "no_paper"))
-        return replace(self, scale="ruler", px_per_cm=px_per_cm, sizes=self.in_pixels.divided(px_per_cm), flags=flags)
-
-    def to_dict(self) -> dict[str, object]:
-        """The object of `--format jsonl`."""
-        traits = self.traits
-        places = ("holes_px", "base_x", "base_y", "tip_x", "tip_y", "shape", "tip_shape", "base_shape")
-        row = {
-            "file": self.file,
-            "verdict": self.verdict,
-            **{name: traits[name] for name in shape.NAMES[:_RELEASED]},
-            "area_px": self.area_px,
-            **dict(zip(_BOX, self.box or [None] * 4, strict=True)),
-            "error": self.error,
-            **self.whose,
-            "flags": list(self.flags),
-            "scale": self.scale,
-            "px_per_cm": self.px_per_cm,
-            **traits,
-            **{name: getattr(self, name) for name in places},
-        }
-        for name, values in self.features.items():
-            numbers = [None] * FEATURES[name].size if values is None else values.tolist()
-            row |= {f"{name}_{place}": number for place, number in enumerate(numbers, 1)}
-        return row
-
-    def row(self) -> Row:
-        """The same for a table."""
-        return self.to_dict() | {"flags": " ".join(self.flags)}
-
-    def __getattr__(self, name: str) -> object:
-        if name in SIZES or name in shape.NAMES:
-            return self.traits[name]
-        if name in _BOX:
-            return self.box[_BOX.index(name)] if self.box else None
-        raise AttributeError(name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,22 +182,6 @@ def read(file: PhotoFile, scene: Scene, plan: Plan) -> Reading:
 
 def failed(file: PhotoFile, fault: PhotoError, plan: Plan) -> Measured:
     return replace(_blank(file, plan), verdict="error", fault=fault)
-
-
-def leaf_table(rows: Iterable[Measured]) -> bytes:
-    """CSV for a spreadsheet: whose leaf it is and its sizes come first."""
-    first = ("verdict", "flags", "scale", *SIZES)
-    return csv_file([row.whose | dict.fromkeys(first) | dict(row.row()) for row in rows])
-
-
-def outline_table(rows: Iterable[Measured]) -> bytes:
-    """CSV with a line per point."""
-    lines = [csv_line(("file", "leaf", "variety", "plant", "point", "x", "y"))]
-    for row in rows:
-        whose = csv_line(row.whose.values()).removesuffix("\n")
-        points = [] if row.outline is None else row.outline.tolist()
-        lines += [f"{whose},{place},{x:z.5f},{y:z.5f}\n" for place, (x, y) in enumerate(points, 1)]
-    return "".join(lines).encode("utf-8-sig")
 
 
 def _tagged(data: bytes, size: tuple[int, int]) -> Scale | None:

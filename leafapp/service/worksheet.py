@@ -15,7 +15,8 @@ from leafapp.progress import Progress, counted
 from leafapp.segmentation.scene import Scene
 from leafapp.service import measuring
 from leafapp.service.batches import guarded
-from leafapp.service.measuring import Measured, Plan
+from leafapp.service.measured import Measured
+from leafapp.service.measuring import Plan
 from leafapp.traits.scale import Source
 
 _ROW_BYTES = 7000

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from leafapp.errors import LeafappError
 from leafapp.networks import store
 from leafapp.photos.sets import printable
-from leafapp.service import comparing, measuring, visitors
+from leafapp.service import comparing, visitors
+from leafapp.service.measured import leaf_table, outline_table
 from leafapp.service.worksheet import Item, Worksheet
 from leafapp.traits.paper import PAPERS
 from leafapp.traits.scale import Source
@@ -105,8 +106,8 @@ def _results(sheet: Worksheet, items: list[Item]) -> None:
         passed_over=[(name, tell(page.language())) for name, tell in sheet.passed_over],
     )
     page.markup(html, "measure-results", tapped, script="measure_ruler")
-    page.download(page.say("measuring.table"), "leaves.csv", lambda: measuring.leaf_table(sheet.rows), primary=True)
-    page.download(page.say("measuring.outlines"), "outlines.csv", lambda: measuring.outline_table(sheet.rows))
+    page.download(page.say("measuring.table"), "leaves.csv", lambda: leaf_table(sheet.rows), primary=True)
+    page.download(page.say("measuring.outlines"), "outlines.csv", lambda: outline_table(sheet.rows))
     if len({row.variety for row in sheet.rows if row.variety}) > 1:
         page.panel("links", "to-compare", _to_compare, links=[("compare", page.say("measuring.compare"))])
     page.panel("measure_clear", "measure-clear", tapped)

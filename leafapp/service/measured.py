@@ -1,0 +1,116 @@
+"""A measured leaf, and the tables that hold many."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
+
+from leafapp.arrays import Array
+from leafapp.errors import PhotoError
+from leafapp.features import kinds
+from leafapp.tables import Row, csv_file, csv_line
+from leafapp.traits import shape
+from leafapp.traits.scale import Source
+from leafapp.traits.shape import Measurements
+from leafapp.traits.specimen import SIZES, Sizes
+
+FEATURES = {feature.name: feature for feature in (kinds.WAVELETS, kinds.SHAPE, kinds.EMBEDDING)}
+_BOX = ("left", "top", "right", "bottom")
+_RELEASED = 8  # the first traits keep their columns, before the box
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """One leaf, or a photo that gave none. Each key of `row()` is an attribute too."""
+
+    file: str
+    verdict: Literal["measured", "no_leaf", "error"]
+    leaf: int | None = None  # from 1, in reading order
+    variety: str | None = None
+    plant: str | None = None
+    flags: tuple[str, ...] = ()
+    scale: Source | None = None
+    px_per_cm: float | None = None
+    measurements: Measurements | None = None
+    sizes: Sizes = field(default_factory=Sizes)
+    shape: str | None = None
+    tip_shape: str | None = None
+    base_shape: str | None = None
+    area_px: int | None = None  # in pixels of the upright photo at full size, as are all places
+    holes_px: int | None = None
+    box: tuple[int, ...] | None = None  # left, top, right, bottom
+    base_x: float | None = None
+    base_y: float | None = None
+    tip_x: float | None = None
+    tip_y: float | None = None
+    outline: Array | None = field(default=None, repr=False, compare=False)  # (256, 2), in blade lengths
+    features: dict[str, Array | None] = field(default_factory=dict, repr=False, compare=False)
+    in_pixels: Sizes | None = field(default=None, repr=False, compare=False)  # unless perspective was undone
+    fault: PhotoError | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def error(self) -> str | None:
+        return str(self.fault) if self.fault else None
+
+    @property
+    def traits(self) -> dict[str, float | None]:
+        return asdict(self.sizes) | asdict(self.measurements or Measurements())
+
+    @property
+    def whose(self) -> dict[str, object]:
+        return {"file": self.file, "leaf": self.leaf, "variety": self.variety, "plant": self.plant}
+
+    def by_ruler(self, px_per_cm: float) -> "Measured":
+        if self.in_pixels is None:
+            return self
+        flags = tuple(flag for flag in self.flags if flag not in ("no_scale", "no_paper"))
+        return replace(self, scale="ruler", px_per_cm=px_per_cm, sizes=self.in_pixels.divided(px_per_cm), flags=flags)
+
+    def to_dict(self) -> dict[str, object]:
+        """The object of `--format jsonl`."""
+        traits = self.traits
+        places = ("holes_px", "base_x", "base_y", "tip_x", "tip_y", "shape", "tip_shape", "base_shape")
+        row = {
+            "file": self.file,
+            "verdict": self.verdict,
+            **{name: traits[name] for name in shape.NAMES[:_RELEASED]},
+            "area_px": self.area_px,
+            **dict(zip(_BOX, self.box or [None] * 4, strict=True)),
+            "error": self.error,
+            **self.whose,
+            "flags": list(self.flags),
+            "scale": self.scale,
+            "px_per_cm": self.px_per_cm,
+            **traits,
+            **{name: getattr(self, name) for name in places},
+        }
+        for name, values in self.features.items():
+            numbers = [None] * FEATURES[name].size if values is None else values.tolist()
+            row |= {f"{name}_{place}": number for place, number in enumerate(numbers, 1)}
+        return row
+
+    def row(self) -> Row:
+        """The same for a table."""
+        return self.to_dict() | {"flags": " ".join(self.flags)}
+
+    def __getattr__(self, name: str) -> object:
+        if name in SIZES or name in shape.NAMES:
+            return self.traits[name]
+        if name in _BOX:
+            return self.box[_BOX.index(name)] if self.box else None
+        raise AttributeError(name)
+
+
+def leaf_table(rows: Iterable[Measured]) -> bytes:
+    """CSV for a spreadsheet: whose leaf it is and its sizes come first."""
+    first = ("verdict", "flags", "scale", *SIZES)
+    return csv_file([row.whose | dict.fromkeys(first) | dict(row.row()) for row in rows])
+
+
+def outline_table(rows: Iterable[Measured]) -> bytes:
+    """CSV with a line per point."""
+    lines = [csv_line(("file", "leaf", "variety", "plant", "point", "x", "y"))]
+    for row in rows:
+        whose = csv_line(row.whose.values()).removesuffix("\n")
+        points = [] if row.outline is None else row.outline.tolist()
+        lines += [f"{whose},{place},{x:z.5f},{y:z.5f}\n" for place, (x, y) in enumerate(points, 1)]
+    return "".join(lines).encode("utf-8-sig")
