@@ -36,6 +36,10 @@ def build(data: Path, name: str, progress: Progress = silent) -> Model:
     if main := [leaf for leaf in photos.specimens if leaf.photographer == studies.MAIN_SOURCE]:
         keep_leaf_pictures(main)
     model = build_model(photos, progress=progress)
+    for classifier in model.classifiers.values():
+        for weights in classifier.arrays().values():
+            if weights.size > 10_000:  # as fine as float16, which takes a megabyte off `tropical`
+                weights[...] = weights.astype(np.float16)
     return replace(model, specimens=tuple(replace(leaf, cutout=None) for leaf in model.specimens))
 
 

@@ -25,7 +25,7 @@ from leafapp.training.intake import LeftOut, Plan
 
 memory = joblib.Memory(cache_folder() / "studies", verbose=0)
 MAIN_SOURCE = "tropical"
-_MAIN_SOURCE_PHOTOS = 20  # per species. They are all of one set-up, so more add little but size
+_MAIN_SOURCE_PHOTOS = 39  # per species. They are all of one set-up, so more add little but size
 _PRACTICE_LEAVES = 20
 _SOURCES = (
     *(f"{folder}/**/*.py" for folder in ("photos", "networks", "segmentation", "features", "traits", "words")),

@@ -17,6 +17,7 @@ from leafapp.errors import ModelError
 from leafapp.model import file as model_file
 from leafapp.model import library
 from leafapp.segmentation.scene import Scene
+from leafapp.service import visitors
 from leafapp.service.identifying import identifier
 from tests.helpers import KINDS, ROOT, unseen, unzipped
 
@@ -79,6 +80,12 @@ def test_shipped_models_are_small_and_hold_no_pictures(name):
     assert path.stat().st_size <= 15_000_000
     assert not [member for member in unzipped(path.read_bytes()) if member.endswith(".webp")]
     assert not model_file.load(path).has_pictures
+
+
+def test_a_full_set_on_top_of_tropical_can_come_back_from_the_browser():
+    base = sum(map(len, unzipped(library.shipped_file("tropical").read_bytes()).values()))
+    per_leaf = 85_000  # a grapevine leaf with its features takes 78 kB
+    assert base + visitors.MOST_PHOTOS * per_leaf <= visitors.MODEL_BYTES
 
 
 @pytest.mark.parametrize("path", [("format_version",), ("model", "feature_version")])
