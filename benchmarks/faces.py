@@ -149,7 +149,7 @@ def identify_on(page: Page, folder: Path) -> None:
 
 def measure_on(page: Page, folder: Path) -> None:
     page.get_by_label("A whole A4 sheet").check()
-    hand(page, "Gallery", photos(folder))
+    hand(page, "Choose photos", photos(folder))
     expect(page.get_by_role("heading", name=f"Photos: {len(photos(folder))}.")).to_be_visible()
 
 

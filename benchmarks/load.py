@@ -177,7 +177,7 @@ def shrinking(browser: Browser, server: Server, data: Path) -> Iterator[Sequence
     """The page's own shrinking code, on photos enlarged to a phone's 12 megapixels."""
     page = visit(browser, f"{server.url}/api/models")
     shrink = """async (address) => {
-      const small = await (await import("/assets/decoding.js")).shrink(await (await fetch(address)).blob());
+      const small = await (await import("/browser/decoding.js")).shrink(await (await fetch(address)).blob());
       return btoa(Array.from(new Uint8Array(await small.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(""));
     }"""
     for model, files in (

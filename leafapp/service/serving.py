@@ -47,7 +47,7 @@ def serve(port: int = 8501, *, lan: bool = False, model: str | None = None, repl
     name = model or library.default_name()
     if name not in library.available():
         raise ModelError("error.model_unpublished", name=name, known=", ".join(library.available()))
-    library.load(library.available()[name])
+    library.load(library.available()[name], leaves=False)
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
