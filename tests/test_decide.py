@@ -56,6 +56,7 @@ def test_advice_fits_the_cause():
 def test_a_model_that_cannot_name_says_so_and_does_not_blame_the_photo():
     never = Calibration(levels=(level(NEVER),))
     assert outcome(evidence([0.98, 0.01, 0.01]), calibration=never) == ("unsure", "cannot_name")
+    assert outcome(evidence([0.98, 0.01, 0.01], familiarity=0.2), calibration=never) == ("unknown", "cannot_name")
 
 
 @pytest.mark.parametrize(

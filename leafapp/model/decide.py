@@ -108,11 +108,11 @@ def advise(
         nothing_to_mend = nothing_to_mend & ~given
     return advice | {
         "some_without_leaf": xp.any(~seen.found, axis=-1) & ~no_leaf,
-        "cannot_name": unsure & (not calibration.can_name),
+        "cannot_name": (unsure | unknown) & (not calibration.can_name),
         "one_more": nothing_to_mend & decision.promising,
         "on_paper": nothing_to_mend & ~decision.promising & ~xp.any(plain & decision.used, axis=-1),
         "turn_over": nothing_to_mend & ~decision.promising,
-        "other_model": unknown,
+        "other_model": unknown & calibration.can_name,
         "show_leaf": no_leaf,
     }
 
