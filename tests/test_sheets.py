@@ -295,3 +295,10 @@ def test_a_workbook_of_too_many_cells_is_refused_before_it_is_parsed():
     parts = unzipped(workbook([HEADER, *ROWS]))
     with pytest.raises(PhotoSetError, match="limit"):
         opened(zipped({name: data.replace(b"</row>", b"<c/>" * 10**6 + b"</row>", 1) for name, data in parts.items()}))
+
+
+@pytest.mark.parametrize("heading", ["file,plant", "file,plant,variety"])
+def test_a_given_sheet_with_no_varieties_is_named_as_the_cause(heading):
+    sheet = in_memory("field.csv", f"{heading}\n001.jpg,1\n".encode())
+    with pytest.raises(PhotoSetError, match=r"field\.csv gave no labels.*file and variety"):
+        open_set(zipped(PHOTOS), labels=sheet)
