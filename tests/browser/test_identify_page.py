@@ -96,9 +96,9 @@ def test_another_leaf_history_and_a_failed_photo(server, phone):
     expect(latest.locator("p").first).to_contain_text("Not sure")
     expect(latest).to_contain_text("Practice (drawings)")
     expect(latest.locator("figure")).to_have_text(["**one**.jpg", "two.jpg", "three.jpg"])
+    check_page(page)  # and so the list has stopped opening, which moves the button
     table = downloaded(page, page.get_by_role("button", name="Download as CSV"))
     assert b"**one**.jpg | two.jpg | three.jpg" in table
-    check_page(page)
 
     choose(page, "Next plant", {"<b>x</b>.jpg": b"not a photo"})
     expect(page.get_by_role("alert")).to_contain_text("<b>x</b>.jpg: This is not a JPEG")
