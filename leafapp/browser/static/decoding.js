@@ -92,23 +92,14 @@ export async function encode(canvas, mostBytes = 0) {
   return blob;
 }
 
-/** From the file's header, with no decoding. Not for a worker. */
-function longSide(file) {
-  const image = Object.assign(new Image(), { src: URL.createObjectURL(file) });
-  return new Promise((done, fail) => {
-    image.onload = () => done(Math.max(image.naturalWidth, image.naturalHeight));
-    image.onerror = fail;
-  }).finally(() => URL.revokeObjectURL(image.src));
-}
-
 /** The blob to send: a smaller copy, or the file itself where that is small already or only the server can read it. */
 export async function shrink(file, { side = 960, mostBytes = 205_000, keepFitting = false } = {}) {
   try {
     if (!side) return file;
     const { whole, simple } = await inspect(file);
     if (!whole || !simple) return file;
-    if (keepFitting && (await longSide(file)) <= side) return file;
     const canvas = await decode(file, side);
+    if (!canvas.shrunk && keepFitting) return file;
     const isSmall = !canvas.shrunk && (!mostBytes || file.size <= mostBytes);
     if (isSmall && !METADATA.test(text(new Uint8Array(await file.arrayBuffer())))) return file;
     return await encode(canvas, mostBytes);
