@@ -24,7 +24,7 @@ import leafapp
 from benchmarks import hosting, speed
 from benchmarks.browser import PHONE, launch, serving
 from benchmarks.common import arguments, table
-from shipping import sets
+from shipping.sets import photos, read
 
 _PLAIN_SCRIPT = """
 import sys, numpy, onnxruntime
@@ -40,10 +40,6 @@ _SPECIES = 4
 Work = Callable[[Path], object]  # on a folder of photos
 
 
-def photos(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
-
-
 def lay_out(data: Path, scratch: Path, kind: str, times: int) -> Path:
     """3 phone photos, 1 sheet of six leaves, or a set of 4 x 3 photos of 500 px; or so many times that."""
     folder = scratch / f"{kind}-{times}"
@@ -52,15 +48,15 @@ def lay_out(data: Path, scratch: Path, kind: str, times: int) -> Path:
     if kind == "set":
         for species in sorted((data / "tropical").iterdir())[5::9][:_SPECIES]:
             (folder / species.name).mkdir(parents=True)
-            for photo in sets.photos(species)[: 3 * times]:
+            for photo in photos(species)[: 3 * times]:
                 shutil.copy(photo, folder / species.name)
         shutil.make_archive(str(folder), "zip", folder)
         return folder
     folder.mkdir()
     if kind == "photos":
-        made = (speed.phone_photo(sets.read(each)) for each in sets.photos(data / "tropical_more")[7::41][: 3 * times])
+        made = (speed.phone_photo(read(each)) for each in photos(data / "tropical_more")[7::41][: 3 * times])
     else:
-        made = (speed.sheet(sets.photos(data / "grapevine")[20 + seed :: 65], seed) for seed in range(times))
+        made = (speed.sheet(photos(data / "grapevine")[20 + seed :: 65], seed) for seed in range(times))
     for number, content in enumerate(made):
         (folder / f"{number:02}.jpg").write_bytes(content)
     return folder

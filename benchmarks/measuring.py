@@ -1,4 +1,4 @@
-"""How true the measurements are, how often `compare` finds what is not there, and how long a sheet takes."""
+"""How true the measurements are, and how often `compare` finds what is not there."""
 
 import csv
 from collections import defaultdict

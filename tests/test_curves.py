@@ -20,6 +20,14 @@ def test_peaks(values, start, height, prominence):
     assert [each.tolist() for each in ours] == [((places + start) % len(values)).tolist(), list(found["prominences"])]
 
 
+@given(st.permutations(range(40)), st.integers(1, 16))
+def test_peaks_keep_their_distance(values, distance):
+    values = np.array(values, float)
+    assert (
+        curves.peaks(values, distance=distance)[0].tolist() == signal.find_peaks(values, distance=distance)[0].tolist()
+    )
+
+
 @given(VALUES, st.floats(0.1, 40))
 def test_smoothing(values, sigma):
     points = values + 1j * values[::-1]

@@ -130,8 +130,8 @@ def derived(name: str, build: Callable[[], bytes], *sources: Path) -> Path | byt
         for other in cache_folder().glob(f"{name}.*"):
             if other.stem != path.stem:
                 other.unlink()
-        save(_checksum_file(path), b"%08x" % zlib.crc32(graph), overwrite=True)
         save(path, graph, overwrite=True)
+        save(_checksum_file(path), _checksum(path), overwrite=True)
     return graph
 
 

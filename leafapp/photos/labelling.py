@@ -24,6 +24,7 @@ class Labelled:
     files: tuple[PhotoFile, ...]  # every picture, in order. One that belongs to no class has no label
     passed_over: tuple[PassedOver, ...]  # those, rows with no photo, and sheets that were not used
     notes: tuple[Note, ...] = ()
+    sheet: str = ""  # the name of the one that was used
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Labeller:
         result = self._by_sheet(sheet, keep_unlisted=not given) if sheet else self._by_folders()
         check_distinct({file.label for file in result.files if file.label})
         unused = [item for item in unused if not sheet or item.name != sheet.name]
-        return Labelled(tuple(map(_finished, result.files)), (*unused, *result.passed_over), result.notes)
+        return replace(result, files=tuple(map(_finished, result.files)), passed_over=(*unused, *result.passed_over))
 
     def _by_folders(self) -> Labelled:
         files = by_folders(self.pictures, self.root, self.layout, self.known_classes)
@@ -97,7 +98,7 @@ class Labeller:
             notes.append(Note("set.unused_columns", {"columns": listed(sheet.unused, 12)}))
         if unlisted:
             notes.append(Note("set.unlisted", {"sheet": sheet.name, "names": listed(unlisted, 50)}))
-        return Labelled(tuple(files), tuple(passed_over), tuple(notes))
+        return Labelled(tuple(files), tuple(passed_over), tuple(notes), sheet.name)
 
     def _agree(self, matches: Matches) -> bool:
         """Whether every photo lies in a folder that is named after its row's class."""

@@ -84,8 +84,8 @@ def open_set(
         from_disk = isinstance(source, str | os.PathLike)
         result = label_listing(listing.name, contents, labels, layout, encoding, known, from_disk=from_disk)
         photos = tuple(file for file in result.files if file.label)
-        read = [note.values["sheet"] for note in result.notes if note.key == "set.sheet"]
-        _check_classes(photos, read or [file.name for file in contents.sheets], 1 if known else fewest_classes)
+        sheets = [result.sheet] if result.sheet else [file.name for file in contents.sheets]
+        _check_classes(photos, sheets, 1 if known else fewest_classes)
     except BaseException:
         listing.close()
         raise
@@ -142,10 +142,10 @@ def _check_has_pictures(contents: Contents, name: str) -> None:
     raise PhotoSetError("error.no_photos", path=name)
 
 
-def _check_classes(photos: Sequence[PhotoFile], sheets: Sequence[object], fewest: int) -> None:
+def _check_classes(photos: Sequence[PhotoFile], sheets: Sequence[str], fewest: int) -> None:
     classes = {photo.label for photo in photos}
     if not classes and sheets:
-        raise PhotoSetError("error.no_classes_in_sheet", names=listed([str(name) for name in sheets], 3))
+        raise PhotoSetError("error.no_classes_in_sheet", names=listed(sheets, 3))
     if not classes:
         raise PhotoSetError("error.no_classes")
     if len(classes) < fewest:

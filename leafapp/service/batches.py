@@ -89,7 +89,7 @@ def each_photo(
             return result
         return [] if not entry.named and is_other_file(entry.file.name, result) else [work(entry, result)]
 
-    done = in_order(one, batch, 1 if len(batch) == 1 else jobs)
+    done = in_order(one, batch, 1 if len(batch) == 1 else jobs)  # counting the cores takes a slow import
     for results, entry in zip(counted(done, len(batch), "reading", progress), batch, strict=True):
         if not results:
             _log.warning(say("left_out.other_file", name=entry.file.name))

@@ -86,7 +86,9 @@ def moments(points: Array) -> tuple[complex, complex, float]:
     return complex(found["m10"], found["m01"]) / size, complex(np.exp(0.5j * np.angle(stretch))), float(ratio)
 
 
-def peaks(values: Array, start: int = 0, *, height: float = -np.inf, prominence: float = 0) -> tuple[Array, Array]:
+def peaks(
+    values: Array, start: int = 0, *, height: float = -np.inf, distance: int = 1, prominence: float = 0
+) -> tuple[Array, Array]:
     """The places of the peaks along a closed curve that is cut open at `start`, and how far each stands out.
 
     As SciPy's `find_peaks`, whose import takes longer than measuring a sheet.
@@ -97,6 +99,9 @@ def peaks(values: Array, start: int = 0, *, height: float = -np.inf, prominence:
     tops = np.flatnonzero(rising[:-1] & ~rising[1:])
     places = (steps[tops] + 1 + steps[tops + 1]) // 2
     places = places[values[places] >= max(height, values.min() + prominence)]
+    for place in places[np.argsort(values[places])[::-1]] if distance > 1 else ():
+        if place in places:  # of those close together, only the highest stays
+            places = places[(places == place) | (np.abs(places - place) >= distance)]
 
     def drop(slope: Array) -> float:
         return float(slope[0] - slope[: np.argmax(slope > slope[0]) or None].min())

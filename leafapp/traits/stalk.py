@@ -30,11 +30,7 @@ class Stalk:
 def find_stalk(outline: Array, breadth: float) -> Stalk | None:
     """`breadth` is the diameter of the largest disc inside the leaf."""
     bend = curves.turning(outline, 12)
-    ends, _ = curves.peaks(bend, int(bend.argmin()), height=0.9)  # cut open where no end is
-    for end in ends[np.argsort(-bend[ends])]:
-        if end in ends:  # of those close together, only the sharpest stays
-            gaps = (ends - end) % len(outline)
-            ends = ends[(gaps == 0) | (np.minimum(gaps, len(outline) - gaps) >= 16)]
+    ends, _ = curves.peaks(bend, int(bend.argmin()), height=0.9, distance=16)  # cut open where no end is
     sharpest = ends[np.argsort(-bend[ends] - 2 * curves.turning(outline, 24)[ends])[:_ENDS_TRIED]]
     widest = max(7.0, _STOUTEST * breadth)
     stalks = [_from_end(outline, int(end), widest) for end in sharpest]

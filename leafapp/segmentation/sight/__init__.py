@@ -10,12 +10,12 @@ from cachetools import cached
 
 from leafapp.arrays import Array, Rgb
 from leafapp.networks import runtime, store
-from leafapp.photos.reading import WORKING_SIDE
+from leafapp.photos import reading
 from leafapp.pixels import shrink
 from leafapp.segmentation import edges, learned, quality
 from leafapp.segmentation.leaf import Leaf
 
-SIDE = WORKING_SIDE
+SIDE = reading.WORKING_SIDE
 FLAWS = (*quality.MEASURES, "cut_off", "crowded")
 
 
@@ -49,7 +49,7 @@ def _session() -> runtime.Session:
 
         return building.graph().SerializeToString()
 
-    code = Path(quality.__file__).parent.rglob("*.py")
+    code = Path(reading.__file__), *Path(quality.__file__).parent.rglob("*.py")  # all that shapes the graph
     return runtime.session(store.derived("sight", build, learned.HEAD, edges.TRACER, *code))
 
 
