@@ -11,6 +11,7 @@ TRAITS, A_REPORT = 10_000, 25
 DESIGNS = {
     "5, 20 and 20, with SDs of 3, 1 and 1": ([5, 20, 20], [3, 1, 1]),
     "3, 10 and 10, with SDs of 3, 1 and 1": ([3, 10, 10], [3, 1, 1]),
+    "2 and 10, with SDs of 3 and 1": ([2, 10], [3, 1]),
     "3 varieties of 5": ([5] * 3, [1] * 3),
     "10 varieties of 5": ([5] * 10, [1] * 10),
     "30 varieties of 3": ([3] * 30, [1] * 30),
@@ -33,7 +34,7 @@ def main() -> None:
             for traits in values.reshape(-1, A_REPORT, len(classes))
         ]
         welch, guard = np.array(
-            [(test.p, max(test.p_classic or 0, test.p_pairs or 0)) for tests in reports for test in tests]
+            [(test.p, max(test.p_floor or 0, test.p_pairs or 0)) for tests in reports for test in tests]
         ).T
         classic = stats.f_oneway(*np.split(values, np.cumsum(counts)[:-1], axis=1), axis=1).pvalue
         shares = [np.mean(p < ALPHA) for p in (classic, welch, np.maximum(welch, guard))]

@@ -37,20 +37,20 @@ def table(path):
 
 def test_the_tests_are_scipys_on_plant_means():
     rng = np.random.default_rng(0)
-    means = [rng.normal(centre, 1, count) for centre, count in ((0, 4), (1, 6), (5, 5))]
-    plants = np.repeat(np.arange(15), 2)
-    values = np.concatenate(means)[plants] + np.tile([-3, 3], 15)
-    (test,) = compare_traits(sample({"teeth": values}, np.repeat([0, 1, 2], [8, 12, 10]), plants))
+    means = [rng.normal(centre, 1, count) for centre, count in ((0, 5), (1, 6), (5, 5))]
+    plants = np.repeat(np.arange(16), 2)
+    values = np.concatenate(means)[plants] + np.tile([-3, 3], 16)
+    (test,) = compare_traits(sample({"teeth": values}, np.repeat([0, 1, 2], [10, 12, 10]), plants))
     assert (test.f, test.p) == pytest.approx(tuple(stats.f_oneway(*means, equal_var=False)))
     assert test.p_adjusted == test.p == pytest.approx(stats.f.sf(test.f, test.df_between, test.df_within))
     high = stats.tukey_hsd(*means, equal_var=False).confidence_interval().high[[0, 0, 1], [1, 2, 2]]
     assert [pair.difference + pair.reach for pair in test.pairs] == pytest.approx(high, abs=1e-3)
     classic = stats.f_oneway(*means).statistic
-    assert test.eta_squared == pytest.approx(2 * classic / (2 * classic + 12))
+    assert test.eta_squared == pytest.approx(2 * classic / (2 * classic + 13))
     spread = np.sqrt((means[0].var(ddof=1) + means[1].var(ddof=1)) / 2)
     assert test.pairs[0].d == pytest.approx((means[0].mean() - means[1].mean()) / spread)
     assert [(group.n, group.leaves, group.letters) for group in test.groups] == [
-        (4, 8, "b"),
+        (5, 10, "b"),
         (6, 12, "b"),
         (5, 10, "a"),
     ]
@@ -68,12 +68,22 @@ def test_shots_of_one_leaf_find_nothing_more_often_than_chance():
     assert sum(finds(None) for _ in range(20)) > 14
 
 
-@pytest.mark.parametrize(("counts", "spreads", "least"), [([5, 20, 20], [3, 1, 1], 15), ([3] * 12, [1] * 12, 1)])
+@pytest.mark.parametrize(("counts", "spreads", "least"), [([5, 20, 20], [3, 1, 1], 15), ([3] * 12, [1] * 12, 0)])
 def test_like_varieties_differ_no_more_often_than_chance(counts, spreads, least):
     rng, classes = np.random.default_rng(2), np.repeat(np.arange(len(counts)), counts)
     traits = {str(name): rng.normal(10, np.repeat(spreads, counts)) for name in range(500)}
     tests = compare_traits(sample(traits, classes), pairs=False)
-    assert least <= sum(max(test.p, test.p_classic or 0) < 0.05 for test in tests) <= 38
+    assert least <= sum(max(test.p, test.p_floor or 0) < 0.05 for test in tests) <= 38
+
+
+@pytest.mark.parametrize("counts", [[2, 10], [3, 10], [3, 10, 10], [3, 10, 10, 10]])
+def test_a_few_plants_that_are_alike_by_luck_make_no_finding(counts):
+    """Their variety varies three times as much as the others. Among 25 traits, p < 0.002 is a finding."""
+    others = [stats.norm.ppf((np.arange(count) + 0.5) / count) for count in counts[1:]]
+    values = 10 + np.concatenate([2.5 + 0.1 * np.arange(counts[0]), *others])
+    (test,) = compare_traits(sample({"teeth": values}, np.repeat(np.arange(len(counts)), counts)))
+    assert test.p < 0.002
+    assert test.p_adjusted > 0.002
 
 
 def test_a_variety_with_no_spread_is_tested_and_one_of_a_single_plant_is_not():

@@ -58,7 +58,16 @@ def test_too_few_leaves_give_a_nearest_and_no_group():
         ("a1", None),
     ]
     single = likeness(*collection([0, 1, 0, 1], 1, apart=2))
-    assert astuple(single.accessions[0]) == ("a0", 1, "a2", None, None)
+    assert astuple(single.accessions[0]) == ("a0", 1, "a2", None, None, False)
+
+
+@pytest.mark.parametrize(("others", "leaves", "tentative"), [(1, 4, True), (1, 8, False), (9, 4, False)])
+def test_a_group_that_rests_on_few_leaves_says_so(others, leaves, tentative):
+    vectors, classes, names = collection([0, 0, *range(1, others + 1)], leaves)
+    sample = TraitSample(varieties=names, classes=classes, plants=-1 + 0 * classes, traits={}, vectors=vectors)
+    found = findings.find(sample, 0)
+    assert [row["tentative"] for row in found.tables()["likeness"]] == [tentative] * 2 + [False] * others
+    assert Report(findings=found).on_likeness[0].startswith("Too few leaves" if tentative else "Cannot be told apart")
 
 
 def test_over_thirty_accessions_are_described_and_each_is_tested_against_its_nearest():
@@ -117,7 +126,7 @@ def test_a_flat_folder_of_sheets_is_a_set_of_accessions(run, with_backbone, tmp_
 
     files = {f"IDN-{number}.png": leaves(KINDS[kind], 4 * number) for number, kind in enumerate((0, 1, 0, 2))}
     result = run("compare", write(tmp_path / "set", files), "--output", tmp_path / "out", "--jobs", 1)
-    assert "Cannot be told apart by their leaves: IDN-0, IDN-2." in result.stdout
+    assert "Too few leaves to say whether these are alike: IDN-0, IDN-2." in result.stdout
     assert "each was taken as one accession" in result.stdout
     rows = list(csv.DictReader((tmp_path / "out/likeness.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["leaves"], row["group"]) for row in rows] == [("4", group) for group in "1213"]

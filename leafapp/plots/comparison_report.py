@@ -98,7 +98,11 @@ class Report:
         """What was found, what too few leaves cannot show, and how often it is wrong."""
         if (found := self.findings.likeness) is None:
             return []
-        told = [self.translate("likeness.alike", names=", ".join(names)) for names in found.groups]
+        tentative = {each.name for each in found.accessions if each.tentative}
+        told = [
+            self.translate("likeness.tentative" if names[0] in tentative else "likeness.alike", names=", ".join(names))
+            for names in found.groups
+        ]
         few = [each.name for each in found.accessions if each.group is None]
         grouped = len(found.accessions) - len(few) > 1
         if grouped:
@@ -136,8 +140,8 @@ class Report:
                 alpha=ALPHA,
             ),
         ]
-        if any(test.p_classic is not None for test in findings.tests):
-            sentences.append(self.translate("comparison.methods_classic"))
+        if any(test.p_floor is not None for test in findings.tests):
+            sentences.append(self.translate("comparison.methods_floor"))
         if any(test.p_pairs is not None for test in findings.tests):
             sentences.append(self.translate("comparison.methods_pairs"))
         if findings.tree:

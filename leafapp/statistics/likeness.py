@@ -1,5 +1,6 @@
 """Which accessions look alike to the backbone, and which cannot be told apart. docs/comparing.md has the formulas."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ FEWEST_LEAVES = 3  # of an accession that may join a group
 APART = 0.1
 SLACK = 0.6  # the limit grows by this share of what chance adds, since few leaves give a rough distance
 _RIDGE = 3.0
+# Of four `grapevine` leaves each, two varieties alone were joined half the time, and 1 pair in 200 among 15 accessions.
+_AMPLE_LEAVES, _AMPLE_FREEDOM = 8, 30  # of an accession; or degrees of freedom within the accessions of the whole set
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +29,7 @@ class Accession:
     nearest: str
     distance: float | None  # to the nearest; None where no accession has leaves enough to show their spread
     group: int | None  # from 1, the largest first; None with too few leaves
+    tentative: bool  # it shares that group with others, but on too few leaves to show that they are alike
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,9 @@ def likeness(vectors: Array, classes: Array, names: tuple[str, ...]) -> Likeness
     squares = squared_distances(rows, classes)
     groups = _groups(squares, counts)
     np.fill_diagonal(squares, np.inf)
+    shared = {group for group, size in Counter(groups.values()).items() if size > 1}
+    scant = {group for index, group in groups.items() if counts[index] < _AMPLE_LEAVES}
+    tentative = shared & scant if np.sum(counts - 1) < _AMPLE_FREEDOM else set()
     accessions = (
         Accession(
             name=names[index],
@@ -55,6 +62,7 @@ def likeness(vectors: Array, classes: Array, names: tuple[str, ...]) -> Likeness
             nearest=names[nearest],
             distance=max(0.0, float(squares[index, nearest])) ** 0.5 if groups else None,
             group=groups.get(index),
+            tentative=groups.get(index) in tentative,
         )
         for index, nearest in enumerate(squares.argmin(axis=1))
     )

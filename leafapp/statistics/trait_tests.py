@@ -15,7 +15,8 @@ from leafapp.arrays import Array
 
 ALPHA = 0.05
 RESAMPLES = 500
-_FEW = 10  # plants
+_FEW, _FEWEST = 10, 5  # plants
+_MOST_PAIRED = 6  # varieties. With more, Bonferroni's correction leaves a small one no power
 _EFFECTS = ((0.2, "negligible"), (0.5, "small"), (0.8, "medium"), (1.2, "large"), (np.inf, "very_large"))
 
 
@@ -107,7 +108,7 @@ class TraitTest:
     df_between: int | None = None
     df_within: float | None = None  # Welch's, which is no whole number
     p: float | None = None
-    p_classic: float | None = None  # of the ordinary ANOVA, where there are too few units to trust Welch's alone
+    p_floor: float | None = None  # the same, where a variety of few units is given at least the pooled variance
     p_pairs: float | None = None  # of the clearest pair by Welch's t and Bonferroni, where one variety is much smaller
     p_adjusted: float | None = None  # the largest of the three by Holm's method, over every trait that was tested
     eta_squared: float | None = None  # the share of the units' sum of squares that lies between varieties
@@ -133,7 +134,7 @@ def compare_traits(sample: TraitSample, *, pairs: bool = True) -> tuple[TraitTes
                 for index in range(len(sample.varieties))
             ]
             tests.append(_welch(trait, tuple(groups)))
-    adjusted = iter(holm([max(test.p, test.p_classic or 0, test.p_pairs or 0) for test in tests if test.p is not None]))
+    adjusted = iter(holm([max(test.p, test.p_floor or 0, test.p_pairs or 0) for test in tests if test.p is not None]))
     tests = [test if test.p is None else replace(test, p_adjusted=next(adjusted)) for test in tests]
     return tuple(_with_pairs(test) if pairs else test for test in tests)
 
@@ -175,7 +176,7 @@ def _tested(groups: Sequence[Group]) -> dict[int, Array]:
 
 
 def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
-    """Welch's test alone finds a difference among 30 like varieties of 3 plants 4 times in 10, hence `p_classic`.
+    """A few plants that are alike by luck get too much weight in Welch's test, hence `p_floor`.
 
     Its smallest p-values are also too small when one variety has few plants beside larger ones, hence `p_pairs`.
     """
@@ -183,7 +184,8 @@ def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
         return TraitTest(trait=trait, groups=groups)
     samples = list(tested.values())
     counts = np.array([len(values) for values in samples])
-    weights = counts / np.array([values.var(ddof=1) for values in samples])
+    weights, few = counts / np.array([values.var(ddof=1) for values in samples]), counts < max(_FEWEST, len(samples))
+    uneven = counts.min() < min(_FEW, counts.max() / 1.5) and len(samples) <= max(_MOST_PAIRED, counts.min())
     result = stats.f_oneway(*samples, equal_var=False)
     real = [groups[index].values for index in tested]
     return TraitTest(
@@ -193,12 +195,20 @@ def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
         df_between=len(samples) - 1,
         df_within=float((len(samples) ** 2 - 1) / (3 * np.sum((1 - weights / weights.sum()) ** 2 / (counts - 1)))),
         p=float(result.pvalue),
-        p_classic=float(stats.f_oneway(*samples).pvalue) if counts.min() < len(samples) else None,
-        p_pairs=_clearest_pair(samples) if len(samples) <= counts.min() < min(_FEW, counts.max() / 1.5) else None,
+        p_floor=float(stats.f_oneway(*_floored(samples, few), equal_var=False).pvalue) if few.any() else None,
+        p_pairs=_clearest_pair(samples) if uneven else None,
         eta_squared=float(
             1 - np.average([values.var() for values in real], weights=counts) / np.concatenate(real).var()
         ),
     )
+
+
+def _floored(samples: Sequence[Array], few: Array) -> list[Array]:
+    """Those with `few` units are spread about their means until they have the pooled variance."""
+    variances = np.array([values.var(ddof=1) for values in samples])
+    pooled = np.average(variances, weights=[len(values) - 1 for values in samples])
+    gains = np.where(few, np.maximum(1, pooled / variances), 1) ** 0.5
+    return [values.mean() + gain * (values - values.mean()) for values, gain in zip(samples, gains, strict=True)]
 
 
 def _clearest_pair(samples: Sequence[Array]) -> float:
