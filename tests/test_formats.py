@@ -198,3 +198,13 @@ def test_the_known_cases():
                 read_photo(path.read_bytes())
         else:
             assert gap(read_photo(path.read_bytes()), control) < 2, path.name
+
+
+@pytest.mark.parametrize("kind", ["HEIF", "AVIF"])
+def test_a_heic_or_avif_that_was_filled_up_with_zeros_is_damaged(kind):
+    exif = Image.Exif()
+    exif[271] = "Padded"
+    data = saved(UPRIGHT[::2, ::2], kind, exif=exif.tobytes() + bytes(300))
+    assert gap(read_photo(data + bytes(999)), UPRIGHT[::2, ::2]) < 8
+    with pytest.raises(PhotoError, match="damaged"):
+        read_photo(data[: len(data) * 2 // 3].ljust(len(data), b"\0"))

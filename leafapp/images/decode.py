@@ -57,6 +57,9 @@ def read_photo(data: bytes, side: int = WORKING_SIDE) -> Rgb:
             with suppress(PhotoError):
                 if np.array_equal(photo, _from_file(changed, pixels)):
                     raise EOFError("the picture stops short")
+        changed = repair.heif_with_other_tail(data) if data.startswith(b"ftyp", 4) else None
+        if changed and not np.array_equal(photo, _from_file(changed, pixels)):
+            raise EOFError("the picture stops short")
         return photo
 
 

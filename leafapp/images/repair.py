@@ -73,6 +73,24 @@ def webp_with_other_tail(data: bytes) -> bytes | None:
     return data[: end - half] + b"\x5a" * half + data[end:] if is_suspect else None
 
 
+def heif_with_other_tail(data: bytes) -> bytes | None:
+    """If the media data of a HEIC or AVIF ends in a run of zeros, the same file with that run changed.
+
+    Neither codec writes such a run, though metadata may be padded with one. So if a pixel changes, data is missing.
+    """
+    place = 0
+    for _ in range(_MOST_PARTS):
+        size = int.from_bytes(data[place : place + 4])
+        size = int.from_bytes(data[place + 8 : place + 16]) if size == 1 else size
+        end = min(len(data), place + size) if size else len(data)
+        if data.startswith(b"mdat", place + 4) or end == len(data):
+            break
+        place = end
+    run = end - len(data[:end].rstrip(b"\0")) - 8  # EXIF ends in a few zeros of its own
+    is_suspect = data.startswith(b"mdat", place + 4) and run >= _ZEROS
+    return data[: end - run] + b"\x5a" * run + data[end:] if is_suspect else None
+
+
 def _is_sound(chunk: bytes) -> bool:
     return zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
 
