@@ -4,6 +4,7 @@ import contextlib
 import io
 import zipfile
 from dataclasses import replace
+from datetime import date
 
 import openpyxl
 import pytest
@@ -409,3 +410,13 @@ def test_headings_with_a_forms_groups_are_read(header):
     found = opened(f"{header}\n9,A,1,IMG_1.jpg\n8,B,2,IMG_2.jpg\n", THREE)
     assert labels_of(found) == [("A", "1"), ("B", "2")]
     assert found.notes[1].tell() == f"Columns that were not used: {header.partition(',')[0]}."
+
+
+def test_a_downloaded_set_keeps_its_capture_dates():
+    days = [date(2027, 1, 2), None]
+    photos = [replace(in_memory("1.jpg", b"a", label), taken=day) for label, day in zip("AB", days, strict=True)]
+    assert [photo.taken for photo in open_set(zip_set(photos), name="set.zip").photos] == days
+    resaved = arrange(photos)[1].replace("2027-01-02", "02/01/2027")
+    found = opened(resaved, {"A/1.jpg": b"a", "B/1.jpg": b"b"})
+    assert [(photo.label, photo.taken) for photo in found.photos] == [("A", None), ("B", None)]
+    assert any(note.key == "set.unused_columns" and "taken" in note.tell() for note in found.notes)

@@ -6,7 +6,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import islice
+from typing import Any
 
 from leafapp import limits
 from leafapp.datasets import workbooks
@@ -19,6 +21,7 @@ from leafapp.images.formats import has_picture_name
 from leafapp.tables import unguarded
 
 OWN_HEADER = ("file", "variety", "plant", "site", "photographer", "split", "original")  # as `packing` writes it
+DATED_HEADER = (*OWN_HEADER, "taken")  # a browser shrinks photos, which loses the capture date of their EXIF
 # Best first, where a sheet has several: a species column beside a variety column is not the class.
 _HEADINGS = {
     "file": "path filepath imagepath file filename berkas namafile imagefile photofile filefoto filegambar "
@@ -30,6 +33,7 @@ _HEADINGS = {
     "photographer": "photographer fotografer pemotret pemfoto pengambilfoto takenby photoby collector kolektor",
     "split": "split subset set partition pembagian",
     "original": "original",
+    "taken": "taken",
     "replicate": "replicate replication rep ulangan ulang",
     "block": "block blok",
     "plot": "plot petak bed bedeng bedengan",
@@ -46,7 +50,7 @@ _HEADER_WITHIN = 50  # rows: titles and notes may stand above it
 class SheetRow:
     number: int  # as a spreadsheet shows it
     file: str
-    facts: dict[str, str]  # by the names of PhotoFile's fields; only those that the sheet has a column for
+    facts: dict[str, Any]  # by the names of PhotoFile's fields; only those that the sheet has a column for
 
 
 @dataclass(frozen=True)
@@ -176,9 +180,9 @@ def _table(grid: workbooks.Grid, name: str, ragged: bool) -> _Tab | None:
     if top is None:
         return None
     header, columns = grid[top], _columns(grid[top])
-    verbatim = tuple(header) == OWN_HEADER
+    verbatim = tuple(header) in (OWN_HEADER, DATED_HEADER)
     if not verbatim:
-        columns.pop("original", None)
+        columns = {fact: places for fact, places in columns.items() if fact not in ("original", "taken")}
     rows = []
     for number, cells in enumerate(grid[top + 1 :], top + 2):
         if not ragged and any(cell.strip() for cell in cells[len(header) :]):
@@ -196,6 +200,8 @@ def _table(grid: workbooks.Grid, name: str, ragged: bool) -> _Tab | None:
         rows.append(SheetRow(number, facts.pop("file"), facts))
     if "split" in columns and not _read_splits(rows, name):
         del columns["split"]
+    if "taken" in columns and not _read_dates(rows):
+        del columns["taken"]
     used = {place: fact for fact, places in columns.items() for place in places}
     headings = {place: _tidy(cell) for place, cell in enumerate(header) if _tidy(cell)}
     return _Tab(
@@ -223,6 +229,18 @@ def _read_splits(rows: list[SheetRow], name: str) -> bool:
         if holds_splits:
             row.facts["split"] = split_named(text)
     return holds_splits
+
+
+def _read_dates(rows: list[SheetRow]) -> bool:
+    """A spreadsheet may have saved them with the day first or the month first. They are then left out of the rows."""
+    texts = [row.facts.pop("taken") for row in rows]
+    try:
+        days = [date.fromisoformat(text) if text else None for text in texts]
+    except ValueError:
+        return False
+    for row, day in zip(rows, days, strict=True):
+        row.facts["taken"] = day
+    return True
 
 
 def _one_spelling(rows: list[SheetRow]) -> list[SheetRow]:

@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import count
 
 from leafapp.datasets.files import PhotoFile
-from leafapp.datasets.label_sheets import OWN_HEADER
+from leafapp.datasets.label_sheets import DATED_HEADER, OWN_HEADER
 from leafapp.datasets.labels import LEFT_OUT
 from leafapp.datasets.listing import is_litter
 from leafapp.datasets.names import class_name, folded
@@ -19,20 +19,21 @@ _LONGEST = 60  # characters of one name, which at four bytes each is within ever
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # names that Windows reserves
 
 
-def arrange(photos: Iterable[PhotoFile]) -> tuple[list[str], str]:
+def arrange(photos: Sequence[PhotoFile]) -> tuple[list[str], str]:
     """Each photo's path, and the sheet that holds the exact names, since a folder's name cannot hold every sign.
 
     A photo with no label is kept in a folder that no reader takes for a class. Only one with no suffix is read.
     """
     paths, taken, sheet = [], set[str](), io.StringIO()
-    rows = csv.writer(sheet, quoting=csv.QUOTE_ALL)
-    rows.writerow(OWN_HEADER)
+    rows, dated = csv.writer(sheet, quoting=csv.QUOTE_ALL), any(photo.taken for photo in photos)
+    rows.writerow(DATED_HEADER if dated else OWN_HEADER)
     for photo in photos:
         paths.append(_free_path(photo, taken))
         taken.add(folded(paths[-1]))
         if photo.label:
             facts = (paths[-1], photo.label, photo.plant, photo.site, photo.photographer, photo.split, photo.original)
-            rows.writerow([guarded_text(class_name(text)) for text in facts])
+            cells = [guarded_text(class_name(text)) for text in facts]
+            rows.writerow([*cells, photo.taken] if dated else cells)
     return paths, "\ufeff" + sheet.getvalue()  # without the byte-order mark Excel garbles the names
 
 
