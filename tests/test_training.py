@@ -12,8 +12,10 @@ from leafapp.digests import digest
 from leafapp.errors import ModelError, PhotoSetError
 from leafapp.features import shape
 from leafapp.images.decode import read_photo
+from leafapp.images.pixels import encode, resize
 from leafapp.images.synthetic import draw
 from leafapp.model import file as model_file
+from leafapp.model import fingerprint
 from leafapp.model.classes import ClassInfo
 from leafapp.service import training
 from leafapp.training import folds
@@ -233,3 +235,14 @@ def test_advice_names_a_telling_background_and_classes_that_get_mixed_up(tmp_pat
     assert "The background alone" in advice
     assert "a and b get mixed up" in advice
     assert "The background alone" not in " ".join(advise(leafapp.load_model(small_model), "en"))
+
+
+def test_other_leaves_under_a_fixed_camera_are_other_photos_and_a_saved_copy_is_not():
+    photos = np.full((6, 960, 720, 3), 40, np.uint8)
+    photos[:, 80:880, 70:650] = 235
+    for seed, photo in enumerate(photos):
+        leaf = resize(draw(KINDS[0], seed).photo, 220, 220)
+        photo[400:620, 250:470] = leaf * (235 / np.median(leaf, axis=(0, 1)).clip(235))
+    prints = np.array([fingerprint.of_photo(photo) for photo in photos])
+    copies = (fingerprint.of_photo(read_photo(encode(resize(photo, 360, 480), quality=60))) for photo in photos)
+    assert [fingerprint.matches(copy, prints).tolist() for copy in copies] == [[place] for place in range(6)]

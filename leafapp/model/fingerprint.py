@@ -12,6 +12,7 @@ from leafapp.images.pixels import resize
 SIZE = 41
 _SIDE = 32
 _SAME_PICTURE = 0.04  # of a picture's contrast. Two shots of one leaf differ by more, a re-saved file by less
+_RESAVING = 1.2  # grey levels at most. Under a fixed camera the table gives the contrast, and only the leaf changes
 
 
 @cache
@@ -37,4 +38,4 @@ def matches(fingerprint: Array, others: Array) -> Array:
     The gap is judged against the picture's own contrast: small leaves on white all look nearly alike.
     """
     gaps = others.reshape(-1, SIZE)[:, 1:] - fingerprint[1:]
-    return np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) <= (_SAME_PICTURE * fingerprint[0]) ** 2)
+    return np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) <= min(_SAME_PICTURE * fingerprint[0], _RESAVING) ** 2)
