@@ -50,6 +50,8 @@ def install_tools() -> None:
 
 
 def main(words: list[str]) -> None:
+    # pip compiles nothing, to be quick. So Python must keep what it compiles, or each start takes twice as long.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install(".installed", "-r", "requirements.txt", "-e", ".")
     if words[:1] == ["test"]:
         install_tools()
