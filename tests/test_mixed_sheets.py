@@ -9,7 +9,7 @@ from PIL import Image
 
 import leafapp
 from benchmarks import rendering
-from benchmarks.rendering import SUN, blade, box, compound, painted, photograph, polygon, sheet
+from benchmarks.rendering import SUN, Shadow, blade, box, compound, painted, photograph, polygon, sheet
 from leafapp.images.synthetic import draw
 from leafapp.segmentation import masks, segmenter
 from leafapp.segmentation.scene import Scene
@@ -50,6 +50,13 @@ def test_leaves_of_another_colour_beside_a_green_one(paint):
 def test_a_pale_margin_is_measured_or_flagged(margin):
     things = [painted(drawn(kind), margin, 0, 0.25) for kind in KINDS]
     for row, thing in zip(measure(things), things, strict=True):
+        assert {"faint_edge", "area_unsure"} & set(row.flags) or row.area_cm2 == pytest.approx(thing.area, rel=0.03)
+
+
+@pytest.mark.parametrize("colour", [(176, 190, 182), (110, 114, 110)], ids=["silver", "grey"])
+def test_a_grey_leaf_with_a_shadow_close_by_is_measured_or_flagged(colour):
+    things = [painted(drawn(kind, 4), colour) for kind in KINDS]
+    for row, thing in zip(measure(things, shadow=Shadow(0.07 + 0.03j, 0.03, 0.4)), things, strict=True):
         assert {"faint_edge", "area_unsure"} & set(row.flags) or row.area_cm2 == pytest.approx(thing.area, rel=0.03)
 
 

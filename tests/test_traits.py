@@ -18,6 +18,7 @@ from leafapp.segmentation.cutout import cut_out
 from leafapp.segmentation.views import View
 from leafapp.service import comparisons
 from leafapp.traits import outlines, shape
+from leafapp.traits.axis import misses_midrib
 from leafapp.traits.blade import dissect
 from leafapp.traits.measured_leaf import examine, unsupported
 from leafapp.traits.photo_measurements import Measurements
@@ -37,7 +38,7 @@ def parted(flat, turn=0):
 
 def examined(flat, *how, **more):
     view = view_of(flat, *how, **more)
-    return examine(view, view.cover.shape)
+    return examine(view, view.cover.shape, both_ways=True)
 
 
 def traits_of(flat, turn=0):
@@ -210,6 +211,28 @@ def test_a_turned_leaf_has_its_ends_swapped_and_is_sure_of_them():
     assert examined(polygon(blade(8, 3)), flags=["cut_off"]).turned is None
 
 
+def test_a_thin_end_does_not_settle_which_end_of_a_strap_is_its_base():
+    leaf = examined(polygon(blade(9, 0.7, widest=0.45), stalk=1))
+    assert {"ends_unsure", "ends_alike"} & set(leaf.flags)
+    assert leaf.terms.shape == "linear"
+
+
+def test_an_axis_across_the_midrib_is_noticed():
+    flat = polygon(blade(7, 4.5, point=0.6))
+    cv2.line(flat.picture, (0, len(flat.cover) // 2), (flat.cover.shape[1], len(flat.cover) // 2), (150, 190, 110), 9)
+    found = parted(flat)
+    middle, half = (found.axis.base + found.axis.tip) / 2, (found.axis.tip - found.axis.base) / 2
+    across = replace(found.axis, base=middle - 0.6j * half, tip=middle + 0.6j * half)
+    assert [misses_midrib(found.silhouette, axis) for axis in (found.axis, across)] == [False, True]
+    assert {"length_cm", "width_cm", "tip_angle"} <= unsupported(["midrib_unsure"])
+
+
+def test_leaflets_that_run_together_do_not_pass_for_a_simple_leaf():
+    leaflets = [blade(size, 0.3 * size) * np.exp(1j * turn) for size, turn in ((6, 0), (5, 1.3), (2, -1))]
+    leaf = examined(polygon([each - 0.15 * each[899] for each in leaflets]))
+    assert (leaf.measurements.leaflets, leaf.measurements.lobes) in ((None, None), (3, None))
+
+
 def test_what_was_taken_for_a_stalk_is_the_tip_of_a_turned_leaf():
     leaf = examined(polygon(blade(7, 3), stalk=1.5))
     before, after = leaf.in_pixels, leaf.turned.in_pixels
@@ -218,7 +241,7 @@ def test_what_was_taken_for_a_stalk_is_the_tip_of_a_turned_leaf():
 
 def test_the_overlay_marks_teeth_and_sinuses():
     view = view_of(polygon(leaves.toothed(blade(8, 4), 24, 4).outline))
-    leaf = examine(view, view.cover.shape)
+    leaf = examine(view, view.cover.shape, both_ways=True)
     picture = overlay.numbered(view.picture, overlay.Sketch.of(view.picture, Measurements(None, (leaf,), ())))
     for points, colour in ((leaf.marks.teeth, (255, 0, 200)), (leaf.marks.notches, (0, 255, 255))):
         x, y = np.round(curves.xy(points)).astype(int).T

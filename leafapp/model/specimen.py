@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -65,4 +66,4 @@ def unpack(data: bytes) -> Cutout:
         rgba = np.array(image.convert("RGBA"))
     if not (mask := rgba[..., 3] > 127).any():
         raise ValueError("empty cut-out")
-    return Cutout.on_white(np.ascontiguousarray(rgba[..., :3]), mask)
+    return Cutout.on_white(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), mask)

@@ -28,7 +28,7 @@ def joined(cover: Array) -> Array:
 
 def area(points: Array) -> float:
     """Signed, by the shoelace formula."""
-    return float((points.conj() * np.roll(points, -1)).imag.sum() / 2)
+    return float((points.conj() * np.concatenate([points[1:], points[:1]])).imag.sum() / 2)
 
 
 def travelled(points: Array) -> Array:
@@ -62,11 +62,12 @@ def smooth(points: Array, sigma: float) -> Array:
 
 def turning(points: Array, reach: int) -> Array:
     """The angle in radians by which a closed curve turns between `reach` points back and ahead. Convex is positive."""
-    return np.angle((np.roll(points, -reach) - points) * (points - np.roll(points, reach)).conj())
+    ring = points.take(np.arange(-reach, len(points) + reach), mode="wrap")
+    return np.angle((ring[2 * reach :] - points) * (points - ring[: len(points)]).conj())
 
 
 def xy(points: Array) -> Array:
-    return np.stack([points.real, points.imag], axis=-1).astype(np.float32)
+    return points.astype(np.complex64)[..., None].view(np.float32)
 
 
 def filled(points: Array, shape: tuple[int, ...]) -> Mask:

@@ -23,7 +23,7 @@ class Cutout:
 
     @property
     def rgba(self) -> Array:
-        return np.dstack([self.picture, self.mask.astype(np.uint8) * 255])
+        return cv2.merge([self.picture, self.mask.astype(np.uint8) * 255])
 
     @property
     def widened(self) -> tuple[Rgb, Mask]:

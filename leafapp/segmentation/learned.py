@@ -1,7 +1,7 @@
 """Finding leaves on any background, with a small head on the tokens of the backbone's short pass."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -37,6 +37,11 @@ class Heatmaps:
     bodies: Array  # one blob for each leaf that could be the subject, with a gap where two touch
     score: float  # the chance that the picture shows a leaf at all
 
+    @cached_property
+    def subjects(self) -> list[Array]:
+        """A belief map for the main leaf, then one for each whole leaf of comparable size. None without a leaf."""
+        return _beliefs(self, whole=True) if self.score >= LEAF_SCORE else []
+
 
 @cache
 def _head() -> runtime.Session:
@@ -52,7 +57,7 @@ def predict(picture: Rgb) -> Heatmaps:
 
 def on_any_ground(picture: Rgb, seen: Heatmaps) -> SceneContents:
     """The main leaf, then others that could as well be the subject, by the networks alone."""
-    beliefs = subjects(seen)
+    beliefs = seen.subjects
     blades = (_blade(picture, each, among_leaves=len(beliefs) > 1 or is_crowded(seen, each > 0.5)) for each in beliefs)
     patches = [Patch.of(blade) for blade in blades if blade.any()]
     if beliefs and not patches:  # foliage in which no edge can be traced
@@ -80,7 +85,7 @@ def other_leaves(picture: Rgb, seen: Heatmaps, found: SceneContents, layout: Lay
             continue
         window = patch.around(max(patch.mask.shape) // 3 + 4, picture.shape)
         closer = predict(picture[window]) if place < _MOST_STRAYS else None
-        if closer and not (beliefs := subjects(closer, masks.scaled(patch.over(window), SHORT_SIDE, SHORT_SIDE))):
+        if closer and not (beliefs := subjects_in(closer, masks.scaled(patch.over(window), SHORT_SIDE, SHORT_SIDE))):
             continue
         alone = closer and closer.score > _SURELY and len(beliefs) == 1 and not is_crowded(closer, beliefs[0] > 0.5)
         blade = (
@@ -101,15 +106,10 @@ def _detection(patch: Patch, patches: list[Patch], shape: tuple[int, ...]) -> De
     return Detection.of(patch, shape, on_sheet=False, flags=contacts.flags_of(seam, patch.breadth))
 
 
-def subjects(seen: Heatmaps, within: Mask | None = None) -> list[Array]:
-    """A belief map for the main leaf, then one for each whole leaf of comparable size. None without a leaf.
-
-    With `within`, those that lie mostly there, whole or not.
-    """
+def subjects_in(seen: Heatmaps, within: Mask) -> list[Array]:
+    """A belief map for each leaf that lies mostly there, whole or not."""
     if seen.score < LEAF_SCORE:
         return []
-    if within is None:
-        return _beliefs(seen, whole=True)
     maps = [each for each in _beliefs(seen, whole=False) if np.sum((each > 0.5) & within) > 0.4 * np.sum(each > 0.5)]
     anything = np.maximum(seen.main, seen.leaves) * within
     if sum(np.sum(each > 0.5) for each in maps) > 0.5 * np.sum(anything > 0.5):

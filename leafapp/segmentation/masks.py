@@ -48,7 +48,7 @@ def union(shape: tuple[int, ...], parts: Iterable[tuple[Window, Mask]]) -> Mask:
 
 
 def scaled(mask: Mask, width: int, height: int) -> Mask:
-    return cv2.resize(mask * np.uint8(255), (width, height)) > 127
+    return cv2.resize(mask.astype(np.uint8) * np.uint8(255), (width, height)) > 127
 
 
 def around(mask: Mask, margin: float = 0.0) -> Window:

@@ -71,9 +71,10 @@ def _pinholes(colours: Array, bare: Array, squared: Array, inside: Array) -> Mas
 def _at_full_size(picture: Rgb, weights: Array, offset: Array) -> Array:
     """A linear function of each pixel's colour, whose terms are given at a smaller size."""
     size = picture.shape[1::-1]
-    products = cv2.resize(weights, size)
-    products *= picture
-    return cv2.transform(products, np.ones((1, 3), np.float32)) + cv2.resize(offset.astype(np.float32), size)
+    total = cv2.resize(offset.astype(np.float32), size)
+    for weight, plane in zip(cv2.split(weights), cv2.split(picture), strict=True):
+        cv2.accumulateProduct(cv2.resize(weight, size), plane.astype(np.float32), total)
+    return total
 
 
 def _connected(cover: Array) -> Array:

@@ -1,6 +1,7 @@
 """A mask kept within its own bounding box, so that a sheet of a hundred leaves costs no more than one of one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -38,16 +39,16 @@ class Patch:
         x, y = int(self.origin.real), int(self.origin.imag)
         return slice(y, y + self.mask.shape[0]), slice(x, x + self.mask.shape[1])
 
-    @property
+    @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
 
-    @property
+    @cached_property
     def breadth(self) -> float:
         """The diameter of the largest disc inside."""
         return 2 * float(masks.depth(np.pad(self.mask, 1)).max())
 
-    @property
+    @cached_property
     def outline(self) -> Array:
         """Complex points of the picture."""
         return masks.outline(self.mask) @ [1, 1j] + self.origin

@@ -156,7 +156,7 @@ def _belongs(region: Region, leaf: Detection) -> bool:
 
 def _is_subject(leaf: Detection, seen: learned.Heatmaps, layout: Layout | None) -> bool:
     """Whether a leaf on the ground is the subject. Else that ground is a leaf itself, or the sky behind one."""
-    maps = learned.subjects(seen)
+    maps = seen.subjects
     if not maps or layout is None:
         return True
     believed = maps[0] > 0.5

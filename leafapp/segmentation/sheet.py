@@ -42,7 +42,7 @@ def by_network(
         return SceneContents()
     shape, sharp = layout.picture.shape, plain.watershed(layout, region)
     sharp = sharp if sharp.area else region.patch
-    if seen and len(maps := learned.subjects(seen)) == 1 and learned.agrees(sharp.whole(shape), maps[0]):
+    if seen and len(maps := seen.subjects) == 1 and learned.agrees(sharp.whole(shape), maps[0]):
         if not exact and not contacts.is_forked(sharp):
             return SceneContents((_detection(layout, sharp, frozenset()),))
         beliefs = [LeafMap(maps[0], scale.resizing(maps[0].shape, shape))]
@@ -113,7 +113,7 @@ def _closer(layout: Layout, region: Region, *, wide: bool, least: float) -> tupl
     inside = masks.scaled(masks.grow(close.take_patch(region.patch), 6), learned.SHORT_SIDE, learned.SHORT_SIDE)
     seen = learned.predict(close.picture)
     to_picture = close.to_picture @ scale.resizing(inside.shape, close.picture.shape)
-    maps = learned.subjects(seen, within=inside) if seen.score > least else []
+    maps = learned.subjects_in(seen, inside) if seen.score > least else []
     return [LeafMap(each, to_picture) for each in maps], seen.score
 
 

@@ -48,7 +48,7 @@ def config_of(scale: str, *, network: bool) -> MeasureConfig:
     """Raises LeafappError for a paper that is none."""
     paper = None if scale in ("auto", "scan") else parse_paper(scale)
     method = "hybrid" if network else "classic"
-    return MeasureConfig(every=True, describe=True, paper=paper, scan=scale == "scan", method=method)
+    return MeasureConfig(every=True, describe=True, reversible=True, paper=paper, scan=scale == "scan", method=method)
 
 
 @dataclass(frozen=True, eq=False)

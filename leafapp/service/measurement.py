@@ -24,8 +24,9 @@ from leafapp.plots.pictures import captioned
 from leafapp.progress import Progress, silent
 from leafapp.segmentation import scale
 from leafapp.segmentation.leaf import Leaf
-from leafapp.segmentation.masks import scaled, union
+from leafapp.segmentation.masks import union
 from leafapp.segmentation.paper import Paper, parse_paper
+from leafapp.segmentation.patch import Patch
 from leafapp.segmentation.scale import CM_PER_INCH, Scale
 from leafapp.segmentation.scale_options import ScaleOptions
 from leafapp.segmentation.scene import Scene
@@ -55,6 +56,7 @@ class MeasureConfig:
     px_per_cm: float | None = None
     features: tuple[str, ...] = ()
     describe: bool = False  # give each whole leaf its picture and, with the network, its vector
+    reversible: bool = False  # measure each leaf both ways round, so that it can be turned without its photo
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, ("hybrid", "classic"))
@@ -104,7 +106,7 @@ class PhotoMeasurement:
     def mask_file(self) -> bytes:
         """A black and white PNG at the photo's full size."""
         leaves = zip(self.leaves, self.rows, strict=False)
-        mask = _mask(self.photo, [leaf for leaf, row in leaves if row.verdict == "measured"])
+        mask = union(self.photo.shape, ((leaf.window, leaf.mask) for leaf, row in leaves if row.verdict == "measured"))
         picture = Image.fromarray(mask).convert("L").resize(self.size, Image.Resampling.BILINEAR)
         return encode(np.asarray(picture.point(lambda value: 255 if value > 127 else 0)), "PNG")
 
@@ -188,12 +190,14 @@ def read(file: PhotoFile, scene: Scene, config: MeasureConfig, changes: Correcti
     tag = Scale.uniform("scan_dpi", dpi / CM_PER_INCH) if (dpi := scan_dpi(data)) else None
     given, tagged = (replace(known, to_cm=known.to_cm @ to_full) if known else None for known in (config.given(), tag))
     options = ScaleOptions(given=given, paper=config.paper, tagged=tagged, scan=config.scan)
-    found = measure_photo(photo, scene, options, every=config.every, network=config.network)
+    both_ways = config.reversible or bool(changes.turned)
+    found = measure_photo(photo, scene, options, every=config.every, network=config.network, both_ways=both_ways)
     blank = replace(_blank(file, config), method=config.method, passed_over=len(found.passed_over))
     if not found.leaves:
         return PhotoMeasurement(changes.apply([blank]), photo, found, size)
 
-    taken = scaled(_mask(photo, found.leaves), *scene.photo.shape[1::-1])
+    small = (Patch.within(leaf.window, leaf.mask).resized(photo.shape, scene.photo.shape) for leaf in found.leaves)
+    taken = union(scene.photo.shape, ((each.window, each.mask) for each in small))
     blank = replace(blank, backdrop=backdrops.describe(scene.photo, taken))
     rows = []
     for number, leaf in enumerate(found.leaves, 1):
@@ -213,10 +217,6 @@ def read(file: PhotoFile, scene: Scene, config: MeasureConfig, changes: Correcti
 
 def failed(file: PhotoFile, fault: PhotoError, config: MeasureConfig) -> Measured:
     return replace(_blank(file, config), verdict="error", fault=fault)
-
-
-def _mask(photo: Rgb, leaves: Sequence[MeasuredLeaf]) -> Mask:
-    return union(photo.shape, ((leaf.window, leaf.mask) for leaf in leaves))
 
 
 def _blank(file: PhotoFile, config: MeasureConfig) -> Measured:

@@ -42,7 +42,7 @@ def augment_photo(photo: Rgb, rng: np.random.Generator) -> Rgb:
 
 def _bleed(cutout: Cutout) -> Rgb:
     """The leaf's colours spread over the white, so that blurring leaves no pale rim."""
-    small = resize(np.dstack([cutout.picture * cutout.mask[..., None], cutout.rgba[..., 3]]), 56, 56).astype(np.float32)
+    small = resize(cv2.copyTo(cutout.rgba, cutout.mask.astype(np.uint8)), 56, 56).astype(np.float32)
     small = cv2.GaussianBlur(small, (0, 0), 1.5)
     beyond = resize((255 * small[..., :3] / (small[..., 3:] + 1e-3)).astype(np.uint8), SIDE, SIDE)
     return cv2.copyTo(cutout.picture, cutout.mask.astype(np.uint8), beyond)
@@ -120,6 +120,6 @@ def _tilt(picture: Rgb, mask: Mask, rng: np.random.Generator) -> tuple[Rgb, Mask
     side = int(1.3 * SIDE)
     centre, back = np.eye(3), np.eye(3)
     centre[:2, 2], back[:2, 2] = -SIDE / 2, side / 2
-    layers = np.dstack([picture, mask.astype(np.uint8) * 255])
+    layers = Cutout(picture, mask).rgba
     seen = cv2.warpPerspective(layers, back @ view @ centre, (side, side), flags=cv2.INTER_CUBIC)
-    return np.ascontiguousarray(seen[..., :3]), seen[..., 3] > 127
+    return cv2.cvtColor(seen, cv2.COLOR_RGBA2RGB), seen[..., 3] > 127

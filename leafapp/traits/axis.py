@@ -19,9 +19,11 @@ ELONGATED = 1.55  # from this ratio of axes the long one is the midrib
 _ROUND = 1.28  # and up to this one a leaf's lobes may close over its stalk
 _LONG_STALK = 45  # on a broad leaf; a shorter one may be a tooth
 _HUBS_TRIED = 8
+_WAYS = np.exp(1j * np.linspace(0, np.pi, 90, endpoint=False))
 _SINUS_HOLE = 55  # around; a smaller hole is not where the stalk's sinus ends
 _FAN, _HUB, _SWEEPS_BACK = 0.07, 0.035, 0.15  # the least `Veins.fan`, `hubs` and `Veins.sweep_back` of a hub
 _SURE = 0.5  # log odds; below it the two ends are too alike to tell apart
+_STRAP = 6  # from this ratio of axes a tip passes for a stalk, and the other signs must be three times as strong
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def find_axis(silhouette: Silhouette, stalk: Stalk | None, leaflets: Array) -> A
             return Axis(base, _tip_from(silhouette, base, centre), sure=True)
         centre, way = _midrib(silhouette, centre) if ratio < ELONGATED else (centre, 1j * way)
     (one, notch), (other, other_notch) = _end(silhouette.margin, centre, -way), _end(silhouette.margin, centre, way)
-    odds = _odds(silhouette, one, other, notch - other_notch)
+    odds = unaided = _odds(silhouette, one, other, notch - other_notch)
     if stalk:  # a drip tip can be as thin and as even, so a stalk is only one more sign
         joint, weight = complex(stalk.middle[-1]), min(4.0, 1 + stalk.length / 45)
         if abs(joint - one) < 0.25 * abs(one - other):
@@ -80,7 +82,25 @@ def find_axis(silhouette: Silhouette, stalk: Stalk | None, leaflets: Array) -> A
         elif abs(joint - other) < 0.25 * abs(one - other):
             other, odds = joint, odds - weight
     base, tip = (one, other) if odds >= 0 else (other, one)
-    return Axis(base, tip, sure=abs(odds) >= _SURE)
+    return Axis(base, tip, sure=abs(odds) >= _SURE and (ratio < _STRAP or odds * unaided >= 3 * _SURE * abs(odds)))
+
+
+def misses_midrib(silhouette: Silhouette, axis: Axis) -> bool:
+    """Whether no vein runs along a broad blade's axis, and the blade is lopsided about it or has a bold vein across."""
+    (centre, way, ratio), found = curves.moments(silhouette.margin), axis.tip - axis.base + 1e-6
+    along = np.abs(np.sin(np.angle(_WAYS / found))) < 0.35
+    lengthwise = ratio >= ELONGATED and abs(np.sin(np.angle(way / found))) < 0.5
+    if lengthwise or _straight_veins(silhouette, centre, _WAYS[along])[1].max() > 0.2:
+        return False
+    lopsided = silhouette.symmetry(axis.base, axis.tip)[0] < 0.55
+    return bool(lopsided or _straight_veins(silhouette, centre, _WAYS[~along])[1].max() > 0.3)
+
+
+def _straight_veins(silhouette: Silhouette, centre: complex, ways: Array) -> tuple[Array, Array]:
+    """For each direction, points beside the centre, and how well a vein runs that way through each."""
+    points = centre + 1j * ways[:, None] * np.arange(-15, 16, 1.5)
+    reach = 100 * np.broadcast_to(ways[:, None], points.shape)
+    return points, silhouette.veins.along((points - reach).ravel(), (points + reach).ravel()).reshape(points.shape)
 
 
 def _trifoliate(margin: Array, leaflets: Array) -> Axis:
@@ -180,14 +200,11 @@ def _tip_from(silhouette: Silhouette, base: complex, centre: complex) -> complex
 
 def _midrib(silhouette: Silhouette, centre: complex) -> tuple[complex, complex]:
     """A point on the midrib of a broad leaf, and its direction."""
-    ways = np.exp(1j * np.linspace(0, np.pi, 90, endpoint=False))
-    points = centre + 1j * ways[:, None] * np.arange(-15, 16, 1.5)
-    reach = 100 * np.broadcast_to(ways[:, None], points.shape)
-    vein = silhouette.veins.along((points - reach).ravel(), (points + reach).ravel()).reshape(points.shape)
-    width = np.ptp((silhouette.margin[::4] * ways.conj()[:, None]).real, axis=1)
-    best = int((vein.max(axis=1) + silhouette.symmetry(centre, centre + ways) + 0.4 * width / width.max()).argmax())
+    points, vein = _straight_veins(silhouette, centre, _WAYS)
+    width = np.ptp((silhouette.margin[::4] * _WAYS.conj()[:, None]).real, axis=1)
+    best = int((vein.max(axis=1) + silhouette.symmetry(centre, centre + _WAYS) + 0.4 * width / width.max()).argmax())
     seen = vein[best].max() > 0.2
-    return complex(points[best, vein[best].argmax()]) if seen else centre, complex(ways[best])
+    return complex(points[best, vein[best].argmax()]) if seen else centre, complex(_WAYS[best])
 
 
 def _end(margin: Array, centre: complex, way: complex) -> tuple[complex, float]:

@@ -110,7 +110,7 @@ def dissect(picture: Rgb, cover: Array) -> Blade:
     softness = 1.9 * np.count_nonzero(partly) * zoom / len(outline)
     blur = float(np.hypot(max(_BLUR, 0.5 * zoom), zoom * softness / 2.56))
     lobes = UNLOBED if leaflets.compound else find_lobes(silhouette, axis)
-    if may_be_leaflets(silhouette, lobes):
+    if not leaflets.compound and may_be_leaflets(silhouette, lobes, leaflets.waisted):
         leaflets = replace(leaflets, sure=False)
     return Blade(
         zoom=zoom,

@@ -22,6 +22,7 @@ _SOLID = 0.86  # a leaf that fills more of its hull is in one piece
 class Leaflets:
     middles: Array  # of those that were told apart; none for a simple leaf
     sure: bool  # that there are no others
+    waisted: int = 0  # the broad parts of a simple leaf that narrow toward its base, as cassava's lobes do
 
     @property
     def compound(self) -> bool:
@@ -37,13 +38,14 @@ def find_leaflets(silhouette: Silhouette) -> Leaflets:
     stalked = np.count_nonzero((necks < _STALKED) & (radii > 0.45 * radii.max())) > 1
     holes = silhouette.holes
     if len(middles) < 3:
-        waisted = len(middles) == 2 and necks[1] < 2 * _STALKED and radii[1] > 0.6 * radii[0]
-        return Leaflets(none, sure=not (stalked or waisted or _latticed(holes)))
+        halved = len(middles) == 2 and necks[1] < 2 * _STALKED and radii[1] > 0.6 * radii[0]
+        return Leaflets(none, sure=not (stalked or halved or _latticed(holes)))
     slender = area / (np.pi * np.square(radii).sum())  # about a leaflet's length ÷ width, if each part is one
     threefold = len(middles) == 3 and radii.min() > 0.65 * radii.max() and slender < 2.6
     # Leaflets that touch have no thin neck, but they close the gap beside their stalks into a hole.
     if not stalked and not (threefold and holes and np.median(necks) < 0.47 and necks.max() < 0.62):
-        return Leaflets(none, sure=not (_latticed(holes) or (holes and curves.moments(margin)[2] > ELONGATED)))
+        pierced = _latticed(holes) or (holes and curves.moments(margin)[2] > ELONGATED)
+        return Leaflets(none, sure=not pierced, waisted=len(middles))
     radius = float(np.median(radii))
     pointed = curves.turning(smooth(margin, 0.4 * radius), round(1.3 * radius) + 1) > 1.3
     points = np.count_nonzero(pointed & ~np.roll(pointed, 1))

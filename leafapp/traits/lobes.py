@@ -74,17 +74,20 @@ def _part_lobes(local: Array, depths: Array, *, broad: bool, winged: bool) -> Ma
     return (real | (many & (depths > 0.6 * depths.max()))) & (many or fivefold or clear.any())
 
 
-def may_be_leaflets(silhouette: Silhouette, lobes: Lobes) -> bool:
-    """Whether three lobes, or two rows of them, may be leaflets that overlap: a seam goes on from most sinuses."""
+def may_be_leaflets(silhouette: Silhouette, lobes: Lobes, waisted: int) -> bool:
+    """Whether lobes may be leaflets that overlap: a seam goes on from most sinuses, or deep bays make no lobes."""
     margin = silhouette.margin
-    if lobes.count != 3 and (lobes.count < 8 or curves.moments(margin)[2] < ELONGATED):
-        return False
+    ratio = curves.moments(margin)[2]
+    if not lobes.count:
+        return ratio < 2.5 and curves.area(margin) < 0.65 * curves.area(margin[curves.hull(margin)])
+    in_rows = lobes.count >= 8 and ratio >= ELONGATED
+    seam = 0.28 if lobes.count == 3 else 0.24 if in_rows else 0.45 if waisted < 4 else 1
     places = np.abs(margin - lobes.sinuses[:, None]).argmin(axis=1)
     inward = margin[places] - (margin.take(places - 10, mode="wrap") + margin.take(places + 10, mode="wrap")) / 2
     ways = np.exp(1j * (np.angle(inward)[:, None] + np.linspace(-0.7, 0.7, 15)))
     starts = lobes.sinuses[:, None] + 4 * ways
     lines = silhouette.veins.along(starts.ravel(), (starts + 24 * ways).ravel(), 16)
-    return bool(np.median(lines.reshape(ways.shape).max(axis=1)) > (0.33 if lobes.count == 3 else 0.24))
+    return bool(np.median(lines.reshape(ways.shape).max(axis=1)) > seam)
 
 
 def _between_main_veins(local: Array, depths: Array) -> Mask:

@@ -12,6 +12,7 @@ from leafapp.segmentation.cutout import Cutout, cut_out, tip_direction
 from leafapp.segmentation.masks import Window
 from leafapp.segmentation.views import View
 from leafapp.traits import shape, terms
+from leafapp.traits.axis import misses_midrib
 from leafapp.traits.blade import Blade, dissect
 from leafapp.traits.outlines import outline_of
 from leafapp.traits.shape import Profile, ShapeTraits
@@ -46,6 +47,7 @@ TEXTURES = ("fine_texture", "coarse_texture")  # only a model has these, from it
 _ALL = (*SIZES, *TEXTURES, *(name for name in shape.NAMES if not name.startswith("colour")))
 _TEETH, _LOBES = ("teeth", "tooth_depth"), ("lobes", "lobe_depth")
 _MARGIN = (*_TEETH, "roundness", "perimeter_cm")
+_BY_MIDRIB = ("length_cm", "blade_length_cm", "width_cm", "length_to_width", "taper", "symmetry")
 UNSUPPORTED = {  # what each flag leaves empty
     "cut_off": _ALL,
     "overlapping": _ALL,
@@ -58,6 +60,7 @@ UNSUPPORTED = {  # what each flag leaves empty
     "rough_edge": _MARGIN,
     "stalk_cut_off": ("stalk_cm",),
     "ends_unsure": shape.BY_END,
+    "midrib_unsure": (*_BY_MIDRIB, *shape.BY_END, *_LOBES, "leaflets"),
     "teeth_unsure": _TEETH,
     "compound": (*_MARGIN, *_LOBES, *shape.BY_END, "solidity", "taper", "holes_cm2"),
     "leaflets_unsure": ("leaflets", *_LOBES, *_TEETH),
@@ -119,14 +122,14 @@ class MeasuredLeaf:
     holes: float  # pixels
     px_per_cm: float | None
     square_on: SquareOn
-    turned: "MeasuredLeaf | None" = None  # with base and tip swapped, on a person's word; None where it has no ends
+    turned: "MeasuredLeaf | None" = None  # with base and tip swapped, if that was asked for and it has ends
 
     @property
     def outline(self) -> Array | None:
         return self.traced if is_whole(self.flags) else None
 
 
-def examine(view: View, photo_shape: tuple[int, ...], *, both_ways: bool = True) -> MeasuredLeaf:
+def examine(view: View, photo_shape: tuple[int, ...], *, both_ways: bool = False) -> MeasuredLeaf:
     """The one source of traits and their flags, for a photo's leaves and a model's alike."""
     blade = dissect(view.picture, view.cover)
     straight = shape.profile(blade)
@@ -214,6 +217,7 @@ def _flags(view: View, blade: Blade, straight: Profile, traits: ShapeTraits) -> 
     doubts = {
         "compound": blade.leaflets.compound,
         "leaflets_unsure": not blade.leaflets.sure,
+        "midrib_unsure": not blade.leaflets.compound and misses_midrib(blade.silhouette, blade.axis),
         "teeth_unsure": blade.teeth is None,
     }
     for flag, present in doubts.items():

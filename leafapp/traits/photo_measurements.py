@@ -30,7 +30,9 @@ class Measurements:
     passed_over: tuple[Array, ...]  # outlines of the things that were not measured
 
 
-def measure_photo(photo: Rgb, scene: Scene, options: ScaleOptions, *, every: bool, network: bool) -> Measurements:
+def measure_photo(
+    photo: Rgb, scene: Scene, options: ScaleOptions, *, every: bool, network: bool, both_ways: bool = False
+) -> Measurements:
     """`photo` is the scene at full size. Without `every`, only the main leaf is measured."""
     known, field, flags = find_scale(photo, scene, options)
     found, enlarge = segmenter.segment(scene, network=network), scale.resizing(scene.photo.shape, photo.shape)
@@ -51,8 +53,8 @@ def measure_photo(photo: Rgb, scene: Scene, options: ScaleOptions, *, every: boo
         view = view_of(
             photo, enlarge, leaf, (each for each in things if each is not leaf.patch), known, network=network
         )
-        own = _flags(leaf, usable, network)
-        measured.append(examine(replace(view, flags=view.flags - {"off_sheet"} | own | flags), photo.shape))
+        view = replace(view, flags=view.flags - {"off_sheet"} | _flags(leaf, usable, network) | flags)
+        measured.append(examine(view, photo.shape, both_ways=both_ways))
     others = [leaf.patch for leaf in found.leaves if leaf not in chosen]
     others += [each for each in found.passed_over if each.area > _NOTICEABLE * np.prod(scene.photo.shape[:2])]
     return Measurements(known, tuple(measured), tuple(scale.project(enlarge, each.outline) for each in others))

@@ -39,6 +39,6 @@ def of_cutout(cutout: Cutout, flags: Iterable[str] = ("unchecked",)) -> Traits:
 
 
 def _portrait(view: View, flags: set[str], photo_shape: tuple[int, ...]) -> Traits:
-    leaf = examine(replace(view, flags=view.flags - {"off_sheet"} | flags), photo_shape, both_ways=False)
+    leaf = examine(replace(view, flags=view.flags - {"off_sheet"} | flags), photo_shape)
     traits = {name: np.nan if value is None else value for name, value in asdict(leaf.measurements).items()}
     return Traits(traits, leaf.traced.astype(np.complex64), leaf.flags)

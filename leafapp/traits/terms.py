@@ -24,7 +24,8 @@ def describe(blade: Blade, straight: Profile, traits: ShapeTraits) -> Terms:
         return Terms(shape="compound", tip=None, base=None, margin=None)
     margin = None if traits.teeth is None else "toothed" if traits.teeth else "entire"
     if traits.tip_angle is None or traits.lobes is None:  # the ends may be swapped, or it may be compound
-        return Terms(shape="lobed" if traits.lobes else None, tip=None, base=None, margin=margin)
+        shape = None if traits.lobes is None else _shape(straight, traits)
+        return Terms(shape=shape if shape in ("linear", "lobed") else None, tip=None, base=None, margin=margin)
     return Terms(shape=_shape(straight, traits), tip=_tip(*angles("tip")), base=_base(*angles("base")), margin=margin)
 
 

@@ -66,14 +66,15 @@ def hubs(veins: Veins, window: Window) -> Array:
     lines = cv2.resize(veins.lines[window], (width // _POOL + 1, height // _POOL + 1), interpolation=cv2.INTER_AREA)
     real, imaginary = cv2.split(lines)
     strength = 2 * cv2.magnitude(real, imaginary)
-    rays = np.empty((_DIRECTIONS, *real.shape), np.float32)
+    rays = np.zeros((_DIRECTIONS, *real.shape), np.float32)
     for index in range(_DIRECTIONS // 2):
         way = complex(np.exp(2j * np.pi * index / _DIRECTIONS))
         agreement = np.maximum(cv2.addWeighted(real, 3 * (way**2).real, imaginary, 3 * (way**2).imag, 0) - strength, 0)
         sums = agreement - cv2.blur(agreement, (7, 7))
         for reach in (1, 2, 4, 8, 16):  # each doubling adds the sum that starts where the last one ended
-            sums += _shifted(sums, way * reach)
-        rays[index], rays[index + _DIRECTIONS // 2] = _shifted(sums, 2 * way), _shifted(sums, -(_RAY + 2) * way)
+            _add_shifted(sums, sums, way * reach)
+        _add_shifted(rays[index], sums, 2 * way)
+        _add_shifted(rays[index + _DIRECTIONS // 2], sums, -(_RAY + 2) * way)
     best = [np.zeros_like(real) for _ in range(6)]
     for first in range(0, _DIRECTIONS, 4):  # a vein counts once: in the sector where it peaks
         sector = rays[first : first + 4].max(axis=0)
@@ -86,12 +87,10 @@ def hubs(veins: Veins, window: Window) -> Array:
     return score
 
 
-def _shifted(plane: Array, by: complex) -> Array:
-    """The value found about `by` away from each pixel."""
+def _add_shifted(total: Array, plane: Array, by: complex) -> None:
+    """Add to each pixel the value found about `by` away from it."""
     height, width = plane.shape
     x, y = min(max(round(by.real), -width), width), min(max(round(by.imag), -height), height)
-    moved = np.zeros(plane.shape, plane.dtype)
-    moved[max(0, -y) : height - max(0, y), max(0, -x) : width - max(0, x)] = plane[
+    total[max(0, -y) : height - max(0, y), max(0, -x) : width - max(0, x)] += plane[
         max(0, y) : height - max(0, -y), max(0, x) : width - max(0, -x)
     ]
-    return moved
