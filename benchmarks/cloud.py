@@ -45,7 +45,8 @@ def visit(page: Page, url: str, data: Path, scratch: Path) -> Iterator[str]:
     faces.compare_on(page, varieties)
     yield "Measure and compare 60 photos"
     page.goto(f"{url}/train")
-    faces.train_on(page, varieties)
+    page.get_by_role("button", name="Train the model").tap()
+    expect(page.get_by_text("is ready")).to_be_visible()
     yield "Train on them"
 
 

@@ -37,28 +37,33 @@ for path in sys.argv[2:]:
     session.run(None, {"pixels": numpy.zeros((1, 3, 224, 224), "f")})
 """
 _SPECIES = 4
+_FEATURES = ("identify", "why", "by-plant", "verify", "accessions", "measure", "compare", "train", "evaluate", "sweep")
 Work = Callable[[Path], object]  # on a folder of photos
 
 
 def lay_out(data: Path, scratch: Path, kind: str, times: int) -> Path:
-    """3 phone photos, 1 sheet of six leaves, or a set of 4 x 3 photos of 500 px; or so many times that."""
-    folder = scratch / f"{kind}-{times}"
+    """1 or 3 phone photos, 1 or 2 sheets of six leaves, a lot of 3 x 3 phone photos, or a set of 4 x 3 of 500 px.
+
+    Or so many times that.
+    """
+    folder, vines = scratch / f"{kind}-{times}", photos(data / "grapevine")
     if folder.exists():
         return folder
+    count = times * {"photo": 1, "photos": 3, "sheet": 1, "sheets": 2, "lot": 9, "set": 3}[kind]
     if kind == "set":
-        for species in sorted((data / "tropical").iterdir())[5::9][:_SPECIES]:
-            (folder / species.name).mkdir(parents=True)
-            for photo in photos(species)[: 3 * times]:
-                shutil.copy(photo, folder / species.name)
-        shutil.make_archive(str(folder), "zip", folder)
-        return folder
-    folder.mkdir()
-    if kind == "photos":
-        made = (speed.phone_photo(read(each)) for each in photos(data / "tropical_more")[7::41][: 3 * times])
+        species = sorted((data / "tropical").iterdir())[5::9][:_SPECIES]
+        made = {f"{each.name}/{photo.name}": photo.read_bytes() for each in species for photo in photos(each)[:count]}
+    elif kind == "lot":
+        made = {f"{at // 3}/{at}.jpg": speed.phone_photo(read(vine)) for at, vine in enumerate(vines[78:][:count])}
+    elif kind.startswith("photo"):
+        chosen = photos(data / "tropical_more")[7::41][:count]
+        made = {f"{at:02}.jpg": speed.phone_photo(read(each)) for at, each in enumerate(chosen)}
     else:
-        made = (speed.sheet(photos(data / "grapevine")[20 + seed :: 65], seed) for seed in range(times))
-    for number, content in enumerate(made):
-        (folder / f"{number:02}.jpg").write_bytes(content)
+        made = {f"{seed:02}.jpg": speed.sheet(vines[20 + seed :: 65], seed) for seed in range(count)}
+    for name, content in made.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    shutil.make_archive(str(folder), "zip", folder)
     return folder
 
 
@@ -164,6 +169,21 @@ def train_on(page: Page, folder: Path) -> None:
     expect(page.get_by_text("is ready")).to_be_visible()
 
 
+def verify_on(page: Page, folder: Path) -> None:
+    hand(page, "Choose a whole lot", [folder.with_suffix(".zip")])
+    expect(page.get_by_text(f"Plants: {len(list(folder.iterdir()))}. Typical")).to_be_visible()
+
+
+def why_on(page: Page, folder: Path) -> None:
+    """Each photo in a tab of its own, from the file to the evidence."""
+    for photo in photos(folder):
+        with page.context.new_page() as tab:
+            tab.goto(page.url)
+            hand(tab, "Gallery", [photo])
+            tab.get_by_text("Why this answer").tap()
+            expect(tab.get_by_text("What each method says")).to_be_visible()
+
+
 def tasks(faces: Faces) -> dict[str, tuple[str, dict[str, Work]]]:
     """For each feature, its kind of input and its faces."""
     command, call, page = faces.command, faces.call, faces.page
@@ -179,8 +199,25 @@ def tasks(faces: Faces) -> dict[str, tuple[str, dict[str, Work]]]:
                 "offline app": faces.offline,
             },
         ),
+        "why": ("photo", {"page": page("/", why_on)}),
+        "by-plant": (
+            "lot",
+            {
+                "command": command("identify", "--by-plant", "--model", "grapevine"),
+                "Python": call("list(leafapp.identify(photos, 'grapevine', by_plant=True))"),
+            },
+        ),
+        "verify": (
+            "lot",
+            {
+                "command": command("verify", saves=True),
+                "Python": call("leafapp.verify(photos, output)"),
+                "page": page("/verify", verify_on),
+            },
+        ),
+        "accessions": ("sheets", {"command": command("compare", "--paper", "a4", saves=True)}),
         "measure": (
-            "sheets",
+            "sheet",
             {
                 "command": command("measure", "--all", "--paper", "a4"),
                 "Python": call("list(leafapp.measure(photos, all=True, paper='a4'))"),
@@ -219,7 +256,8 @@ def rows(data: Path, features: Sequence[str], scratch: Path) -> Iterator[Sequenc
     with ExitStack() as running:
         faces, inputs = Faces(scratch, running), partial(lay_out, data, scratch)
         faces.post(inputs("photos", 1))
-        faces.offline(inputs("photos", 1))
+        if "identify" in features:
+            faces.offline(inputs("photos", 1))
         faces.page("/many", identify_on)(inputs("photos", 1))
         for feature in features:
             kind, works = tasks(faces)[feature]
@@ -231,7 +269,7 @@ def rows(data: Path, features: Sequence[str], scratch: Path) -> Iterator[Sequenc
 
 
 if __name__ == "__main__":
-    folder, parts = arguments(__doc__, ["identify", "measure", "compare", "train", "evaluate", "sweep"])
-    expect.set_options(timeout=900_000)
+    folder, parts = arguments(__doc__, _FEATURES)
+    expect.set_options(timeout=240_000)
     with tempfile.TemporaryDirectory() as temporary:
         table(["Feature", "Face", "Small", "Ten times larger"], rows(folder, parts, Path(temporary)))

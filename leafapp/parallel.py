@@ -7,8 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from importlib import import_module
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,8 +23,8 @@ _THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
     "OPENCV_FOR_THREADS_NUM",
 )
-_fits: list[None] = []  # one for each that is under way
-_fits_lock, _host_limits = threading.Lock(), ExitStack()
+_holders: list[None] = []  # one for each `one_blas_thread` that is under way
+_holders_lock, _host_limits = threading.Lock(), ExitStack()
 
 
 def one_thread_per_photo() -> None:
@@ -32,29 +35,34 @@ def one_thread_per_photo() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries that are yet to be loaded
     if "numpy" in sys.modules:
         import cv2
-        from threadpoolctl import threadpool_limits
 
         threadpool_limits(1)
         cv2.setNumThreads(1)
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """For the time of a fit, whose small products BLAS's threads only slow down. The host then gets its limits back."""
-    from threadpoolctl import threadpool_limits
-
-    import_module("scipy.linalg")  # it has a BLAS of its own, which can be limited only once it is loaded
-    with _fits_lock:
-        if not _fits:
-            _host_limits.enter_context(threadpool_limits(1, "blas"))
-        _fits.append(None)
+def one_blas_thread(*, with_scipy: bool = True) -> Iterator[None]:
+    """While the host waits for us: BLAS's threads only slow our small products down. It then gets its limits back."""
+    if with_scipy:
+        import_module("scipy.linalg")  # it has a BLAS of its own, which can be limited only once it is loaded
+    with _holders_lock:
+        if not _holders:
+            _host_limits.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+        _holders.append(None)
     try:
         yield
     finally:
-        with _fits_lock:
-            _fits.pop()
-            if not _fits:
+        with _holders_lock:
+            _holders.pop()
+            if not _holders:
                 _host_limits.close()
+
+
+@cache
+def _blas(scipy_is_loaded: bool) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds."""
+    import_module("numpy")
+    return ThreadpoolController().select(user_api="blas")
 
 
 def cores() -> int:
@@ -69,12 +77,17 @@ def in_order(work: Callable[[T], R], items: Iterable[T], jobs: int | None = None
     jobs = jobs or cores()
     pool = ThreadPoolExecutor(jobs)
     waiting: deque[Future[R]] = deque()
+
+    def first() -> R:
+        with one_blas_thread(with_scipy=False):
+            return waiting.popleft().result()
+
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 3 * jobs:
-                yield waiting.popleft().result()
+                yield first()
         while waiting:
-            yield waiting.popleft().result()
+            yield first()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

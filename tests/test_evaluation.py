@@ -1,6 +1,7 @@
 """What `evaluate` says beyond accuracy: the cues, the paired tests, and its files."""
 
 import json
+from concurrent.futures import Future
 from itertools import product
 
 import cv2
@@ -14,7 +15,7 @@ from leafapp import methods
 from leafapp.classifiers.classifier import Rows
 from leafapp.datasets.files import in_memory
 from leafapp.images import synthetic
-from leafapp.parallel import one_blas_thread
+from leafapp.parallel import in_order, one_blas_thread
 from leafapp.plots.reports import EVALUATION_FILES
 from leafapp.statistics.paired_tests import in_pairs, sign_flip_p
 from leafapp.training import backdrops
@@ -92,10 +93,18 @@ def test_a_small_class_waits_in_a_sweep(tmp_path):
     )
 
 
-def test_fits_that_overlap_give_the_host_its_threads_back():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_a_batch_holds_blas_to_one_thread_only_while_the_host_waits(monkeypatch):
+    monkeypatch.setattr(Future, "result", lambda _: threads())
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        assert [(waiting, threads()) for waiting in in_order(str, range(9), 2)] == [({1}, before)] * 9
+
+
+def test_fits_that_overlap_give_the_host_its_threads_back():
     first, second = one_blas_thread(), one_blas_thread()
     with threadpool_limits(2, "blas"):
         before = threads()
