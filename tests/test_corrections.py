@@ -1,5 +1,6 @@
 """A person's corrections, and what a row says of how its leaf was found."""
 
+import base64
 import csv
 import io
 from dataclasses import replace
@@ -9,8 +10,11 @@ import pytest
 from PIL import Image
 
 import leafapp
+from benchmarks import leaves
 from benchmarks.rendering import blade, box, photograph, polygon, sheet
 from leafapp.service import comparisons, measurement
+from leafapp.service.corrections import Corrections
+from leafapp.service.measured_photos import SheetReading, config_of
 from leafapp.traits.photo_measurements import Measurements
 from tests.helpers import saved, write
 
@@ -130,3 +134,16 @@ def test_any_paper_gives_the_scale(paper, size, source):
     assert (row.scale, row.area_cm2) == (source, pytest.approx(leaf.area, rel=0.03))
     with pytest.raises(leafapp.LeafappError, match="only one of"):
         leafapp.measure(b"", paper=paper, scan=True)
+
+
+def test_a_turned_leaf_is_shown_and_embedded_the_way_that_it_now_stands(with_backbone):
+    photo = leaves.photo(polygon(leaves.by_widths(8, (0.3, 3.5))), 500, 30)
+    (row,) = SheetReading.of(config_of("auto", network=True), photo).rows
+    (turned,) = Corrections(turned=frozenset([1])).apply([row])
+    assert not row.upright.is_described
+    widest = []
+    for each in (row, turned):
+        alpha = np.array(Image.open(io.BytesIO(base64.b64decode(each.picture.uri.partition(",")[2]))))[..., 3]
+        widest.append(alpha.sum(axis=1).argmax() / len(alpha))
+    assert widest == pytest.approx([0.7, 0.3], abs=0.05)
+    assert not np.allclose(row.vector, turned.vector, atol=0.01)

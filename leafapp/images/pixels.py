@@ -36,7 +36,7 @@ def as_array(image: Image.Image) -> Rgb:
 
 
 def encode(picture: Array, kind: str = "JPEG", quality: int = 85) -> bytes:
-    """An array as a picture file, with no metadata."""
+    """An array as a picture file, with no metadata. WebP's usual effort takes four times as long, to save 10%."""
     buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, kind, quality=quality)
+    Image.fromarray(picture).save(buffer, kind, quality=quality, method=2)
     return buffer.getvalue()

@@ -38,11 +38,11 @@ class Cutout:
         return cls(cv2.copyTo(picture, mask.astype(np.uint8), white), mask)
 
 
-def cut_out(photo: Rgb, mask: Mask, turn: float = 0.0) -> Cutout:
-    """Stand the masked leaf on its broad end, then turn it by `turn` degrees."""
+def cut_out(photo: Rgb, mask: Mask, turn: float = 0.0, *, tip: float | None = None) -> Cutout:
+    """Stand the masked leaf on its broad end, or with the direction `tip` up, then turn it by `turn` degrees."""
     window = masks.around(mask, 0.02)
     photo, alpha = photo[window], mask[window].astype(np.uint8) * 255
-    angle = np.degrees(tip_direction(mask[window])) + 90 + turn
+    angle = np.degrees(tip_direction(mask[window]) if tip is None else tip) + 90 + turn
     rotation = cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2]
     corners = (
         np.vstack(cv2.findContours(alpha, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]).reshape(-1, 2) @ rotation.T

@@ -38,6 +38,7 @@ from leafapp.service.corrections import KINDS, Corrections, LeafNames
 from leafapp.service.measured import Measured, leaf_table, outline_table
 from leafapp.service.measurement import MeasureConfig
 from leafapp.service.outputs import writable_file
+from leafapp.service.upright_leaf import UprightLeaf
 from leafapp.settings import check_choice, check_number
 from leafapp.statistics import findings
 from leafapp.statistics.descriptions import Description
@@ -170,6 +171,8 @@ def compare(
             if isinstance(scene, PhotoError):
                 return changed.apply([measurement.failed(entry.file, scene, config)]), None, ""
             reading = measurement.read(entry.file, scene, config, changed)
+            for upright in upright_leaves(reading.rows):
+                upright.appearance()  # on this thread
             seen = Fingerprinted(entry.file.name, entry.file.label, fingerprint.of_photo(scene.photo), scene.digest)
             return reading.rows, seen, as_uri(reading.overlay(), side) if folder else ""
 
@@ -278,6 +281,11 @@ def of_rows(
         left_out=left_out,
     )
     return Comparison(report, tuple(rows))
+
+
+def upright_leaves(rows: Iterable[Measured]) -> list[UprightLeaf]:
+    """Those whose appearance a comparison of these rows will ask for."""
+    return [row.upright for row in rows if row.upright and is_comparable(row)]
 
 
 def is_comparable(row: Measured) -> bool:

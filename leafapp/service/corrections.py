@@ -38,7 +38,7 @@ class Corrections:
         if {row.leaf, _ONLY} & self.turned:
             if row.turned is None:
                 raise LeafappError("error.no_ends", file=row.file, leaf=row.leaf)
-            row = replace(row.turned, **row.whose, vector=row.vector, corrected="turned")
+            row = replace(row.turned, **row.whose, corrected="turned")
         return row.left_out() if {row.leaf, _ONLY} & self.left_out else row
 
 

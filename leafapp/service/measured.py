@@ -10,6 +10,7 @@ from leafapp.features import kinds
 from leafapp.messages import translate
 from leafapp.plots.leaf_pictures import LeafPicture
 from leafapp.segmentation.scale import Source
+from leafapp.service.upright_leaf import UprightLeaf
 from leafapp.tables import Row, csv_file, csv_line
 from leafapp.traits import shape
 from leafapp.traits.measured_leaf import SIZES, Sizes
@@ -51,8 +52,7 @@ class Measured:
     tip_y: float | None = None
     outline: Array | None = field(default=None, repr=False, compare=False)  # (256, 2), in blade lengths
     features: dict[str, Array | None] = field(default_factory=dict, repr=False, compare=False)
-    upright: LeafPicture | None = field(default=None, repr=False, compare=False)  # in pixels of the photo
-    vector: Array | None = field(default=None, repr=False, compare=False)  # for likeness
+    upright: UprightLeaf | None = field(default=None, repr=False, compare=False)  # only by `MeasureConfig.describe`
     in_pixels: Sizes | None = field(default=None, repr=False, compare=False)  # unless perspective was undone
     turned: "Measured | None" = field(default=None, repr=False, compare=False)  # with its base and tip swapped
     backdrop: Array | None = field(default=None, repr=False, compare=False)  # of its photo
@@ -72,8 +72,12 @@ class Measured:
 
     @property
     def picture(self) -> LeafPicture | None:
-        """Tip up, and in centimetres where there is a scale. Only `MeasureConfig.describe` makes one."""
-        return self.upright and self.upright.at(self.px_per_cm)
+        """Tip up, and in centimetres where there is a scale."""
+        return self.upright.appearance().picture.at(self.px_per_cm) if self.upright else None
+
+    @property
+    def vector(self) -> Array | None:
+        return self.upright.appearance().vector if self.upright else None
 
     @property
     def words(self) -> dict[str, str | None]:

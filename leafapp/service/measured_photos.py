@@ -25,7 +25,7 @@ from leafapp.service.measurement import MeasureConfig
 from leafapp.service.project.document import Dataset, StoredPhoto
 
 Change = tuple[list[str] | None, dict[str, Any]]  # photos, or None for the dataset, and their new annotations
-_ROW_BYTES = 80_000  # both ways round, with its pictures and its lines
+_ROW_BYTES = 50_000  # its lines both ways round, and its appearance
 _SHORTEST_LINE = 0.05  # of the photo's long side; two taps that are closer say too little
 
 
@@ -70,7 +70,8 @@ class SheetReading:
 
     @property
     def size(self) -> int:
-        return 2 * len(self.small) + _ROW_BYTES * len(self.rows)
+        cutouts = {each.upright.cutout for row in self.rows for each in (row, row.turned) if each and each.upright}
+        return 2 * len(self.small) + _ROW_BYTES * len(self.rows) + sum(map(len, cutouts))
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from leafapp.errors import LeafappError, OutputError, PhotoError
 from leafapp.features import kinds
 from leafapp.images.decode import read_photo, scan_dpi, upright_size
 from leafapp.images.pixels import encode
+from leafapp.model.specimen import pack
 from leafapp.networks import store
 from leafapp.plots import overlay
-from leafapp.plots.leaf_pictures import LeafPicture
 from leafapp.plots.overlay import Sketch
 from leafapp.plots.pictures import captioned
 from leafapp.progress import Progress, silent
@@ -36,6 +36,7 @@ from leafapp.service.batches import Entry, Inputs, Place, each_photo, entries
 from leafapp.service.corrections import Corrections, LeafNames
 from leafapp.service.measured import FEATURES, Measured, outline_table
 from leafapp.service.outputs import writable_file
+from leafapp.service.upright_leaf import UprightLeaf
 from leafapp.settings import check_choice, check_number
 from leafapp.training import backdrops
 from leafapp.traits.measured_leaf import MeasuredLeaf, Sizes
@@ -55,7 +56,7 @@ class MeasureConfig:
     dpi: float | None = None
     px_per_cm: float | None = None
     features: tuple[str, ...] = ()
-    describe: bool = False  # give each whole leaf its picture and, with the network, its vector
+    describe: bool = False  # keep each whole leaf's cut-out, for a comparison
     reversible: bool = False  # measure each leaf both ways round, so that it can be turned without its photo
 
     def __post_init__(self) -> None:
@@ -257,15 +258,16 @@ def _row(blank: Measured, leaf: MeasuredLeaf, known: Scale | None, to_full: Arra
 
 def _described(row: Measured, leaf: MeasuredLeaf, zoom: float, network: bool) -> Measured:
     """`zoom` is the photo's full size over that at which it was measured."""
+
+    def upright(way: MeasuredLeaf) -> UprightLeaf:
+        return UprightLeaf(pack(way.square_on.upright()), np.count_nonzero(way.square_on.mask) * zoom**2, network)
+
     if leaf.outline is None:
         return row
-    cutout = leaf.square_on.upright()
-    return replace(
-        row,
-        upright=LeafPicture.of(cutout, np.count_nonzero(leaf.square_on.mask) * zoom**2),
-        vector=kinds.DETAIL_EMBEDDING.compute(cutout).astype(np.float32) if network else None,
-        turned=_described(row.turned, leaf.turned, zoom, network=False) if row.turned and leaf.turned else None,
-    )
+    own, turned = upright(leaf), row.turned
+    if turned and leaf.turned:  # what was taken for a stalk is then part of the blade
+        turned = replace(turned, upright=upright(leaf.turned) if len(leaf.stalk) else replace(own, upside_down=True))
+    return replace(row, upright=own, turned=turned)
 
 
 def _alone(picture: Rgb, mask: Mask) -> Leaf:

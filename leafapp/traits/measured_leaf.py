@@ -8,7 +8,7 @@ import numpy as np
 
 from leafapp.arrays import Array, Mask, Rgb
 from leafapp.segmentation import curves, masks, scale
-from leafapp.segmentation.cutout import Cutout, cut_out, tip_direction
+from leafapp.segmentation.cutout import Cutout, cut_out
 from leafapp.segmentation.masks import Window
 from leafapp.segmentation.views import View
 from leafapp.traits import shape, terms
@@ -100,8 +100,7 @@ class SquareOn:
 
     def upright(self) -> Cutout:
         """On its base. `cut_out` alone goes by the outline's moments, which lay a round leaf any way up."""
-        guessed = tip_direction(self.mask[masks.around(self.mask, 0.02)])
-        return cut_out(self.picture, self.mask, float(np.degrees(np.angle(self.direction) - guessed)))
+        return cut_out(self.picture, self.mask, tip=float(np.angle(self.direction)))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -16,16 +16,19 @@ from markupsafe import Markup, escape
 from leafapp.datasets.sets import natural_order
 from leafapp.errors import LeafappError
 from leafapp.model.model import Model
+from leafapp.parallel import in_order
 from leafapp.plots import class_maps, comparison_report
 from leafapp.service import comparisons
 from leafapp.service.comparisons import Comparison
 from leafapp.service.project.document import Dataset, Remark
+from leafapp.service.upright_leaf import UprightLeaf
 from leafapp.ui import datasets, model_choice, page
 from leafapp.ui.model_choice import ModelChoice
 from leafapp.ui.screens.identify import Identified, identified
 from leafapp.ui.screens.measure import measured
 
 _PANELS = 6
+_BAR_STEP = 5  # leaves
 _TAPPED = Markup('<div class="comparison" data-reveal="{}"><div class="tapped">{}</div></div>')
 
 
@@ -89,10 +92,22 @@ def _of_photos(dataset: Dataset) -> None:
     remarks = [*dataset.passed_over, *(Remark.of(why, why.name) for why in results.left_out.values())]
     passed = [(each.about, each.model_copy(update={"about": ""}).tell(language)) for each in remarks]
     kept = [row for row in rows if row.variety not in hidden]
+    _describe(comparisons.upright_leaves(kept))
     _report(
         (dataset, [photo.reading for photo in photos], hidden, without),
         lambda _: comparisons.of_rows(kept, language, 0, passed, without),
     )
+
+
+def _describe(leaves: Sequence[UprightLeaf]) -> None:
+    """A few at a time, so that one visitor never fills the workers' queue."""
+    visitor, bar = page.visitor(), st.empty()
+    waiting = [leaf for leaf in leaves if not leaf.is_described]
+    for done, _ in enumerate(in_order(lambda leaf: visitor.run(leaf.appearance), waiting)):
+        if done % _BAR_STEP == 0:
+            with bar:
+                datasets.show_stage("describing", done, len(waiting))
+    bar.empty()
 
 
 def _of_model(choice: ModelChoice) -> None:
