@@ -3,13 +3,16 @@
 
 const QUALITIES = [0.95, 0.88, 0.78, 0.62, 0.45];
 const LARGE_QUALITY = 0.92;
+const SCAN = 0xda;
+const FRAMES = [0xc0, 0xc1, 0xc2];
+const BETWEEN_SCANS = [SCAN, 0xc4, 0xcc, 0xdb, 0xdd, 0xfe];
 const METADATA = /Exif|eXIf|EXIF|XMP |xmpmeta|Raw profile|Photoshop 3/;
 
 const text = (bytes, start, end) => new TextDecoder("latin1").decode(bytes.subarray(start, end));
 
 function jpeg(bytes) {
   let at = 2;
-  while (at < bytes.length && bytes[at + 1] !== 0xda) {
+  while (at < bytes.length && bytes[at + 1] !== SCAN) {
     at += bytes[at + 1] === 0xff ? 1 : 2 + bytes[at + 2] * 256 + bytes[at + 3]; // past the metadata and its thumbnail
   }
   for (at = bytes.indexOf(0xff, at + 1); at > 0; at = bytes.indexOf(0xff, at + 1)) {
@@ -48,6 +51,49 @@ export async function inspect(file) {
   return read(new Uint8Array(buffer), new DataView(buffer));
 }
 
+/** A JPEG's `width` and `height`, where they are written, and where its last scan stops. */
+export function layout(bytes) {
+  if (bytes[0] !== 0xff) return {};
+  const word = (at) => (bytes[at] ?? 0) * 256 + (bytes[at + 1] ?? 0);
+  let size;
+  let scanned = false;
+  for (let at = bytes.indexOf(0xff, 2); at >= 0 && at + 1 < bytes.length; at = bytes.indexOf(0xff, at + 1)) {
+    const marker = bytes[at + 1];
+    if (marker === 0 || marker === 0xff || (marker >= 0xd0 && marker <= 0xd7)) continue; // data, padding or a restart
+    if (scanned && !BETWEEN_SCANS.includes(marker)) return { ...size, stop: at };
+    if (FRAMES.includes(marker)) size = { height: word(at + 5), width: word(at + 7), sizeAt: at + 5 };
+    scanned ||= marker === SCAN;
+    at += 1 + word(at + 2);
+  }
+  return { ...size, stop: bytes.length };
+}
+
+/** Whether this browser lays a JPEG on its side. It is shown the same file with a header that says 16 by 8 pixels. */
+async function isTurned(bytes) {
+  const { sizeAt } = layout(bytes);
+  const small = await createImageBitmap(
+    new Blob([bytes.subarray(0, sizeAt), new Uint8Array([0, 8, 0, 16]), bytes.subarray(sizeAt + 4)]),
+  );
+  return small.width < small.height;
+}
+
+/** A large JPEG decoded at a fraction of its size, where the browser can. Whole, 50 megapixels would take 200 MB. */
+async function reduced(file, side) {
+  const data = new Uint8Array(await file.arrayBuffer());
+  const { width, height } = layout(data);
+  const divisor = [8, 4, 2].find((each) => Math.max(width, height) / each >= side);
+  if (!divisor) return null;
+  // Firefox turns it first, and then stretches it to whatever was asked for.
+  const upright = (await isTurned(data)) ? [height, width] : [width, height];
+  const [desiredWidth, desiredHeight] = upright.map((length) => Math.ceil(length / divisor));
+  const decoder = new ImageDecoder({ type: "image/jpeg", data, desiredWidth, desiredHeight });
+  try {
+    return (await decoder.decode()).image;
+  } finally {
+    decoder.close();
+  }
+}
+
 function blank(width, height) {
   if (!globalThis.document) return new OffscreenCanvas(width, height);
   return Object.assign(document.createElement("canvas"), { width, height });
@@ -75,7 +121,8 @@ function redrawn(image, width, height) {
 /** A canvas with the photo upright, on white, its long side at most `side`; `shrunk` says if it was larger. May reject. */
 export async function decode(file, side) {
   if (!canReadCanvas()) throw new Error("This browser does not let a page read a picture.");
-  const image = await createImageBitmap(file);
+  const frame = globalThis.ImageDecoder && (await reduced(file, side).catch(() => null));
+  const image = await createImageBitmap(frame ?? file).finally(() => frame?.close());
   try {
     const scale = Math.min(1, side / Math.max(image.width, image.height));
     const [width, height] = [image.width, image.height].map((length) => Math.max(1, Math.round(length * scale)));
@@ -85,7 +132,7 @@ export async function decode(file, side) {
       const half = (length, least) => Math.max(least, Math.ceil(length / 2));
       canvas = redrawn(canvas, half(canvas.width, width), half(canvas.height, height));
     } while (canvas.width > width || canvas.height > height);
-    return Object.assign(canvas, { shrunk: scale < 1 });
+    return Object.assign(canvas, { shrunk: scale < 1 || Boolean(frame) });
   } finally {
     image.close();
   }

@@ -1,7 +1,7 @@
 // From a file to the graph's pixels, and from its mask to a picture.
 
 import { Fault } from "./fault.js";
-import { ended, isTurned, layout } from "./jpeg.js";
+import { ended } from "./jpeg.js";
 import { decode } from "./shared/decoding.js";
 
 const THUMBNAIL_SIDE = 320;
@@ -18,30 +18,10 @@ export async function pixelsOf(file, side) {
 }
 
 async function shrunk(file, side) {
-  const frame = await reduced(file, side).catch(() => null);
-  const canvas = await decode(frame ?? file, side)
-    .catch(() => {
-      throw new Fault("offline.unreadable");
-    })
-    .finally(() => frame?.close());
+  const canvas = await decode(file, side).catch(() => {
+    throw new Fault("offline.unreadable");
+  });
   return { canvas, pixels: new Uint8Array(canvas.getContext("2d").getImageData(0, 0, side, side).data.buffer) };
-}
-
-/** A large JPEG decoded at a fraction of its size, where the browser can. Whole, 50 megapixels would take 200 MB. */
-async function reduced(file, side) {
-  const data = new Uint8Array(await file.arrayBuffer());
-  const { width, height } = layout(data);
-  const divisor = [8, 4, 2].find((each) => Math.max(width, height) / each >= side);
-  if (!divisor) return null;
-  // Firefox turns it first, and then stretches it to whatever was asked for.
-  const upright = (await isTurned(data)) ? [height, width] : [width, height];
-  const [desiredWidth, desiredHeight] = upright.map((length) => Math.ceil(length / divisor));
-  const decoder = new ImageDecoder({ type: "image/jpeg", data, desiredWidth, desiredHeight });
-  try {
-    return (await decoder.decode()).image;
-  } finally {
-    decoder.close();
-  }
 }
 
 /** Data URLs, for the card and for a list, of the leaf with its edge in yellow on black, or of the whole photo. */
