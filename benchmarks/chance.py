@@ -33,11 +33,9 @@ def main() -> None:
             compare_traits(replace(whose, traits={str(at): each for at, each in enumerate(traits)}), pairs=False)
             for traits in values.reshape(-1, A_REPORT, len(classes))
         ]
-        welch, guard = np.array(
-            [(test.p, max(test.p_floor or 0, test.p_pairs or 0)) for tests in reports for test in tests]
-        ).T
+        welch, guarded = np.array([(test.p, test.p_guarded) for tests in reports for test in tests]).T
         classic = stats.f_oneway(*np.split(values, np.cumsum(counts)[:-1], axis=1), axis=1).pvalue
-        shares = [np.mean(p < ALPHA) for p in (classic, welch, np.maximum(welch, guard))]
+        shares = [np.mean(p < ALPHA) for p in (classic, welch, guarded)]
         shares.append(np.mean([any(test.significant for test in tests) for tests in reports]))
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |")
 

@@ -1,7 +1,6 @@
 """The targets that matter in the field: other people's photos, and plants that were never taught."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,7 @@ from benchmarks.common import arguments, table
 from benchmarks.learning import study
 from leafapp import methods
 from leafapp.arrays import Array, softmax
-from leafapp.datasets.sets import PhotoFile
 from leafapp.model import zero_shot
-from leafapp.model.decide import VERDICTS, Rule
-from leafapp.model.identification import Observation
 from leafapp.model.metrics import Predictions
 from leafapp.parallel import in_order, one_thread_per_photo
 from leafapp.records import Share
@@ -64,25 +60,6 @@ def one_source_trials(whole: FeatureTable, split: folds.Folds) -> list[Trial]:
     return found
 
 
-def judged_apart(
-    validator: CrossValidator, runs: list[Trial], rules: list[Rule], files: list[PhotoFile], words: bool
-) -> Predictions:
-    """Photos that could not train, such as those of two leaves, as their photographer's fold answers them."""
-    whole, decisions = validator.feature_table, []
-    for file in files:
-        fold = next(at for at, run in enumerate(runs) if file.photographer in whole.groups.photographer[run.tested])
-        observed = Observation.of([Scene(file.read())], validator.method, whole.data.settings)
-        evidence = validator.fit(runs[fold].training).classifier.evidence(observed.rows)
-        fusion = rules[fold].fusion
-        margins = partial(observed.margins, whole.infos, fusion.plants) if words and fusion else None
-        decisions.append(rules[fold].apply(evidence, observed.seen, margins, observed.on_plant)[0])
-    return Predictions(
-        truth=np.array([whole.labels.index(file.label) for file in files], int),
-        probabilities=np.reshape([each.probabilities for each in decisions], (-1, len(whole.labels))),
-        verdicts=np.array([VERDICTS[each.verdict] for each in decisions], object),
-    )
-
-
 def column(whole: FeatureTable, said: Predictions, alone: Predictions, outside: Array) -> list[object]:
     metrics = said.metrics()
     poisonous = np.array([info.poisonous for info in whole.infos] + [False])
@@ -108,13 +85,12 @@ def _mean_over_species(said: Predictions) -> str:
 
 def by_photographers(data: Path) -> None:
     whole = study(data, "tropical")
-    split, kept = folds.assign(whole.groups), {leaf.name for leaf in whole.specimens}
+    split, course = folds.assign(whole.groups), studies.course(data)
     runs, lone = trials(whole, split), one_source_trials(whole, split)
-    others = [photo for photo in studies.photos(data, "tropical") if photo.photographer != studies.MAIN_SOURCE]
-    left_out, course = [photo for photo in others if photo.name not in kept], studies.course(data)
+    photographers = {photo.name: photo.photographer for photo in studies.photos(data, "tropical")}
     lone_photos: Array = np.any([trial.tested for trial in lone], axis=0)
     tested = split.fold >= 0
-    sources = [*whole.groups.photographer[tested], *(photo.photographer for photo in left_out)]
+    sources = [*whole.groups.photographer[tested], *(photographers[miss.name] for miss in whole.data.misses)]
     outside = ~np.isin(sources, list(course))
     on_plant = np.array([leaf.on_plant for leaf in whole.specimens])
     columns: dict[str, list[object]] = {}
@@ -127,14 +103,14 @@ def by_photographers(data: Path) -> None:
         lone_rules = [rules[np.bincount(split.fold[trial.tested]).argmax()] for trial in lone]
         for title, words in ((f"`{name}`", True), (f"`{name} --no-words`", False))[: 1 + validator.method.asks_words]:
             outcome, alone = validator.test(runs, rules, words), validator.test(lone, lone_rules, words).predictions
-            said = outcome.predictions[tested].followed_by(judged_apart(validator, runs, rules, left_out, words))
+            said = outcome.predictions[tested].with_misses(whole.missed)
             *cells, poison = column(whole, said, alone[lone_photos], outside)
             foliage = Share.true(outcome.predictions.right[tested & on_plant])
             columns[title] = [*cells, foliage, outcome.untaught, poison, f"{outcome.asked[tested].mean():.0%}"]
     peer = words_alone(whole)
     cells = column(whole, peer[tested], peer[lone_photos], outside[: tested.sum()])
     columns["Words alone"] = ["-"] * 3 + cells[3:9] + ["-"] * 5
-    print(f"{len(others)} photos, of which {len(left_out)} could not train; {split.count} folds by {split.unit}.")
+    print(f"{len(sources)} photos in {split.count} folds by {split.unit}, counted as in the model's file.")
     table(["`tropical`", "Target", *columns], zip(TARGETS, TARGETS.values(), *columns.values(), strict=True))
 
 

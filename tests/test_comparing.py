@@ -68,12 +68,12 @@ def test_shots_of_one_leaf_find_nothing_more_often_than_chance():
     assert sum(finds(None) for _ in range(20)) > 14
 
 
-@pytest.mark.parametrize(("counts", "spreads", "least"), [([5, 20, 20], [3, 1, 1], 15), ([3] * 12, [1] * 12, 0)])
+@pytest.mark.parametrize(("counts", "spreads", "least"), [([5, 20, 20], [3, 1, 1], 15), ([3] * 12, [1] * 12, 1)])
 def test_like_varieties_differ_no_more_often_than_chance(counts, spreads, least):
     rng, classes = np.random.default_rng(2), np.repeat(np.arange(len(counts)), counts)
     traits = {str(name): rng.normal(10, np.repeat(spreads, counts)) for name in range(500)}
     tests = compare_traits(sample(traits, classes), pairs=False)
-    assert least <= sum(max(test.p, test.p_floor or 0) < 0.05 for test in tests) <= 38
+    assert least <= sum(max(test.p, test.p_classic or 0) < 0.05 for test in tests) <= 38
 
 
 @pytest.mark.parametrize("counts", [[2, 10], [3, 10], [3, 10, 10], [3, 10, 10, 10]])

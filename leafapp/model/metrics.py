@@ -84,17 +84,13 @@ class Predictions:
     def identified(self) -> Array:
         return self.verdicts == "identified"
 
-    def followed_by(self, more: "Predictions") -> "Predictions":
-        return Predictions(
-            truth=np.append(self.truth, more.truth),
-            probabilities=np.vstack([self.probabilities, more.probabilities]),
-            verdicts=np.append(self.verdicts, more.verdicts),
-        )
-
     def with_misses(self, truth: Array) -> "Predictions":
         """And photos of these classes in which no leaf was found."""
-        nothing = np.zeros((len(truth), self.probabilities.shape[1]))
-        return self.followed_by(Predictions(truth, nothing, np.full(len(truth), "no_leaf")))
+        return Predictions(
+            truth=np.append(self.truth, truth),
+            probabilities=np.pad(self.probabilities, ((0, len(truth)), (0, 0))),
+            verdicts=np.append(self.verdicts, np.full(len(truth), "no_leaf")),
+        )
 
     def metrics(self, untaught: Share | None = None) -> Metrics:
         chances, right = self.probabilities, self.right

@@ -140,10 +140,9 @@ class Report:
                 alpha=ALPHA,
             ),
         ]
-        if any(test.p_floor is not None for test in findings.tests):
-            sentences.append(self.translate("comparison.methods_floor"))
-        if any(test.p_pairs is not None for test in findings.tests):
-            sentences.append(self.translate("comparison.methods_pairs"))
+        for guard in ("classic", "floor", "pairs"):
+            if any(getattr(test, f"p_{guard}") is not None for test in findings.tests):
+                sentences.append(self.translate(f"comparison.methods_{guard}"))
         if findings.tree:
             sentences.append(self.translate("comparison.methods_tree", traits=len(findings.tree.traits)))
             if findings.tree.support is not None:

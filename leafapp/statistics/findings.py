@@ -15,7 +15,8 @@ from leafapp.traits.outlines import ShapeSpace
 
 MOST_VARIETIES = 30  # whose traits are tested
 MOST_ACCESSIONS = 500
-_RESULTS = ("f", "df_between", "df_within", "p", "p_adjusted", "eta_squared", "significant", "p_floor", "p_pairs")
+_GUARDS = ("p_classic", "p_pairs", "p_floor")
+_RESULTS = ("f", "df_between", "df_within", "p", "p_adjusted", "eta_squared", "significant", *_GUARDS)
 
 
 @dataclass(frozen=True)

@@ -108,11 +108,16 @@ class TraitTest:
     df_between: int | None = None
     df_within: float | None = None  # Welch's, which is no whole number
     p: float | None = None
-    p_floor: float | None = None  # the same, where a variety of few units is given at least the pooled variance
+    p_classic: float | None = None  # of the ordinary ANOVA, where there are too few units to trust Welch's alone
+    p_floor: float | None = None  # Welch's, where a variety of few units is given at least the pooled variance
     p_pairs: float | None = None  # of the clearest pair by Welch's t and Bonferroni, where one variety is much smaller
-    p_adjusted: float | None = None  # the largest of the three by Holm's method, over every trait that was tested
+    p_adjusted: float | None = None  # `p_guarded` by Holm's method, over every trait that was tested
     eta_squared: float | None = None  # the share of the units' sum of squares that lies between varieties
     pairs: tuple[Pair, ...] = ()
+
+    @property
+    def p_guarded(self) -> float:
+        return max(p or 0 for p in (self.p, self.p_classic, self.p_floor, self.p_pairs))
 
     @property
     def significant(self) -> bool:
@@ -134,7 +139,7 @@ def compare_traits(sample: TraitSample, *, pairs: bool = True) -> tuple[TraitTes
                 for index in range(len(sample.varieties))
             ]
             tests.append(_welch(trait, tuple(groups)))
-    adjusted = iter(holm([max(test.p, test.p_floor or 0, test.p_pairs or 0) for test in tests if test.p is not None]))
+    adjusted = iter(holm([test.p_guarded for test in tests if test.p is not None]))
     tests = [test if test.p is None else replace(test, p_adjusted=next(adjusted)) for test in tests]
     return tuple(_with_pairs(test) if pairs else test for test in tests)
 
@@ -176,15 +181,16 @@ def _tested(groups: Sequence[Group]) -> dict[int, Array]:
 
 
 def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
-    """A few plants that are alike by luck get too much weight in Welch's test, hence `p_floor`.
+    """Welch's test alone finds a difference among 30 like varieties of 3 plants 4 times in 10, hence `p_classic`.
 
+    A few plants that are alike by luck get too much weight in it, hence `p_floor`.
     Its smallest p-values are also too small when one variety has few plants beside larger ones, hence `p_pairs`.
     """
     if not (tested := _tested(groups)):
         return TraitTest(trait=trait, groups=groups)
     samples = list(tested.values())
     counts = np.array([len(values) for values in samples])
-    weights, few = counts / np.array([values.var(ddof=1) for values in samples]), counts < max(_FEWEST, len(samples))
+    weights, few = counts / np.array([values.var(ddof=1) for values in samples]), counts < _FEWEST
     uneven = counts.min() < min(_FEW, counts.max() / 1.5) and len(samples) <= max(_MOST_PAIRED, counts.min())
     result = stats.f_oneway(*samples, equal_var=False)
     real = [groups[index].values for index in tested]
@@ -195,6 +201,7 @@ def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
         df_between=len(samples) - 1,
         df_within=float((len(samples) ** 2 - 1) / (3 * np.sum((1 - weights / weights.sum()) ** 2 / (counts - 1)))),
         p=float(result.pvalue),
+        p_classic=float(stats.f_oneway(*samples).pvalue) if counts.min() < len(samples) else None,
         p_floor=float(stats.f_oneway(*_floored(samples, few), equal_var=False).pvalue) if few.any() else None,
         p_pairs=_clearest_pair(samples) if uneven else None,
         eta_squared=float(
