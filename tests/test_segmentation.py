@@ -271,3 +271,14 @@ class TestSight:
         ours = [each for each in model.graph.initializer if each.name.startswith(assembly.BACKBONE_PREFIX)]
         assert sum(each.ByteSize() for each in ours) == pytest.approx(store.BACKBONE.fetch().stat().st_size, rel=0.02)
         assert model.ByteSize() - sum(each.ByteSize() for each in ours) < 2.5e6
+
+
+def test_naming_does_not_look_for_a_sheet_in_a_blurred_garden(with_backbone, monkeypatch):
+    leaf, rng = draw(KINDS[0], 3), np.random.default_rng(0)
+    height, width = leaf.mask.shape
+    garden = cv2.resize(rng.normal((150, 120, 110), 9, (5, 5, 3)), (width, height), interpolation=cv2.INTER_CUBIC)
+    garden[:, : width // 3] = cv2.resize(rng.uniform(30, 200, (90, 30, 3)), (width // 3, height))
+    scene = Scene(saved(np.where(leaf.mask[..., None], leaf.photo, garden.clip(0, 255).astype(np.uint8))))
+    assert scene.once(segmenter.layout_of).ground.smooth
+    monkeypatch.delattr("leafapp.segmentation.sheet.by_network")
+    assert masks.iou(scene.main(segmenter.by_network).mask, leaf.mask) > 0.9

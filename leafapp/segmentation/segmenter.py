@@ -62,7 +62,7 @@ def segment(scene: Scene, *, network: bool, every: bool = True) -> Segmentation:
     frame, layout = scene.once(frame_of), scene.once(layout_of)
     seen = scene.once(_heatmaps) if network else None
     found = SceneContents()
-    if layout and layout.ground.smooth:
+    if layout and layout.ground.smooth and (every or not _before_garden(layout, seen)):
         found = _on_sheet(layout, seen, every)
     if seen and not (found.leaves and _is_subject(found.leaves[0], seen, layout)):
         paper = bool(layout and found.leaves and not ground.is_mottled(layout.ground))
@@ -97,6 +97,11 @@ def frame_of(scene: Scene) -> masks.Window:
 def _heatmaps(scene: Scene) -> learned.Heatmaps | None:
     picture = scene.photo[scene.once(frame_of)]
     return learned.predict(picture) if min(picture.shape[:2]) >= masks.SMALLEST_FRAME else None
+
+
+def _before_garden(layout: Layout, seen: learned.Heatmaps | None) -> bool:
+    """A leaf before a blurred and partly rough background. The network's mask always won there, on `on_plant`."""
+    return bool(seen and seen.subjects and not layout.ground.plain and ground.is_mottled(layout.ground))
 
 
 def _on_sheet(layout: Layout, seen: learned.Heatmaps | None, every: bool) -> SceneContents:
