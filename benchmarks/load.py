@@ -31,6 +31,7 @@ PARTS = ("phones", "fairness", "shrinking")
 KINDS = list(synthetic.KINDS)
 OPEN_BARS = 3
 POLLS = 60
+TRAININGS = 3  # each by a new visitor, whose work the server then keeps for two hours
 
 
 def visit(browser: Browser, url: str) -> Page:
@@ -91,7 +92,7 @@ def rounds(browser: Browser, server: Server, count: int, repeats: int) -> Iterat
         phones[0].request("/api/identify", phone_photo(kind, index), model="tropical")
     trainer, trainings = None, 0
     for number in range(repeats):
-        if trainer is None or is_trained(trainer):
+        if trainer is None or (trainings < TRAININGS and is_trained(trainer)):
             trainer, trainings = bring_zip(browser, server, 40, 100 * trainings), trainings + 1
             train(trainer)
         way = Phone.by_api if number % 3 == 1 else Phone.by_page
@@ -201,7 +202,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the public photo sets")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--phones", type=int, default=100)
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=24)
     given = parser.parse_args()
     one_thread_per_photo()
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
