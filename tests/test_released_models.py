@@ -107,3 +107,11 @@ def test_it_gains_pocket_by_training_again_and_says_so(with_backbone):
     model = leafapp.train(None, base=DATA / "format-1.leafapp").model
     assert next(leafapp.identify(unseen(KINDS[0]), model, "pocket")).candidates[0].label == "heart"
     assert model.info("heart").note == "2.9% oil"
+
+
+def test_the_readme_and_the_results_give_what_the_default_model_says_of_itself():
+    metrics = leafapp.load_model("tropical").record.metrics
+    names = f"{metrics.identified_right.count} of {metrics.identified_right.of}"
+    row = f"| {metrics.accuracy.rate:.0%} | {metrics.identified.rate:.0%} | {names} |"
+    assert row in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert names in (ROOT / "docs/figures.md").read_text(encoding="utf-8")
