@@ -10,7 +10,7 @@ _SHADED = 0.08  # of the ground along the edge
 _FLAT = 2.5  # Lab units across three pixels: a shadow has no veins
 _BLURRED, _DISPUTED, _SHADOWY = 0.07, 0.035, 0.04  # shares of the leaf's area
 _GREY, _DULL = 9.0, 17.0  # tints of a leaf that a shadow can pass for; and that a glint can hide
-_DULL_BLURRED, _GREY_DISPUTED = 0.055, 0.014
+_DULL_BLURRED, _GREY_DISPUTED, _HUGGED = 0.055, 0.014, 0.01
 
 
 def flags(picture: Rgb, traced: Array, cover: Array) -> set[str]:
@@ -38,7 +38,8 @@ def flags(picture: Rgb, traced: Array, cover: Array) -> set[str]:
         return {"faint_edge"}
     blurred = np.minimum(traced, 1 - traced).sum() / area
     gained = (cover.sum() - traced.sum()) / area  # a shadow that hugs the edge is taken for leaf, and leaves no shade
-    if own < _GREY and (gained > _GREY_DISPUTED or (shaded and np.mean(beside < median(lighter[leaf])) > _SHADED)):
+    as_dark = shaded and np.mean(beside < median(lighter[leaf])) > _SHADED
+    if own < _GREY and (as_dark or gained > (_GREY_DISPUTED if shaded else _HUGGED)):
         return {"area_unsure"}
     unsure = (own < _DULL and blurred > _DULL_BLURRED) or (shaded and (blurred > _BLURRED or abs(gained) > _DISPUTED))
     return {"area_unsure"} if unsure else set()
