@@ -22,12 +22,11 @@ from leafapp.plots.print_style import PrintFigure
 from leafapp.statistics import likeness
 from leafapp.statistics.descriptions import Description
 from leafapp.statistics.findings import MOST_VARIETIES, Findings
-from leafapp.statistics.trait_tests import ALPHA, RESAMPLES, Group, TraitTest
+from leafapp.statistics.trait_tests import ALPHA, ENOUGH, RESAMPLES, Group, TraitTest
 from leafapp.tables import csv_file
 from leafapp.traits.stored_traits import Traits
 
 _TOLD = 8  # differences put into words
-_ENOUGH = 5  # units of a variety
 _TAPPED = Markup('<figure><img src="{}" alt=""><figcaption>{}</figcaption></figure>')
 
 
@@ -67,8 +66,8 @@ class Report:
         counts = dict(zip(findings.varieties, findings.counts, strict=True))
         if single := [name for name, count in counts.items() if count == 1]:
             told.append(self.translate("comparison.warning_single", names=listed(single, MOST_VARIETIES)))
-        if few := [name for name, count in counts.items() if 1 < count < _ENOUGH]:
-            told.append(self.translate("comparison.warning_few", names=listed(few, MOST_VARIETIES), enough=_ENOUGH))
+        if few := [name for name, count in counts.items() if 1 < count < ENOUGH]:
+            told.append(self.translate("comparison.warning_few", names=listed(few, MOST_VARIETIES), enough=ENOUGH))
         return [*told, *self.notes]
 
     @property

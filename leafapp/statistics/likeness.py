@@ -16,7 +16,7 @@ FEWEST_LEAVES = 3  # of an accession that may join a group
 APART = 0.1
 SLACK = 0.6  # the limit grows by this share of what chance adds, since few leaves give a rough distance
 _RIDGE = 3.0
-# Of four `grapevine` leaves each, two varieties alone were joined half the time, and 1 pair in 200 among 15 accessions.
+# Of four `grapevine` leaves each, two varieties alone were joined half the time, and no pair among 15 accessions.
 _AMPLE_LEAVES, _AMPLE_FREEDOM = 8, 30  # of an accession; or degrees of freedom within the accessions of the whole set
 
 

@@ -15,7 +15,8 @@ from leafapp.arrays import Array
 
 ALPHA = 0.05
 RESAMPLES = 500
-_FEW, _FEWEST = 10, 5  # plants
+ENOUGH = 5  # units of a variety, to show its own spread
+_FEW = 10  # plants
 _MOST_PAIRED = 6  # varieties. With more, Bonferroni's correction leaves a small one no power
 _EFFECTS = ((0.2, "negligible"), (0.5, "small"), (0.8, "medium"), (1.2, "large"), (np.inf, "very_large"))
 
@@ -172,12 +173,15 @@ def _tested(groups: Sequence[Group]) -> dict[int, Array]:
     varying = {index: values for index, values in samples.items() if np.ptp(values) > 1e-6 * np.abs(values).max()}
     if len(samples) < 2 or not varying:
         return {}
-    variances, freedoms = zip(*((values.var(ddof=1), len(values) - 1) for values in varying.values()), strict=True)
-    pooled = np.average(variances, weights=freedoms) ** 0.5
+    pooled = _pooled_variance(list(varying.values())) ** 0.5
     return {
         index: values if index in varying else values + pooled * stats.zscore(np.arange(len(values)), ddof=1)
         for index, values in samples.items()
     }
+
+
+def _pooled_variance(samples: Sequence[Array]) -> float:
+    return float(np.average([each.var(ddof=1) for each in samples], weights=[len(each) - 1 for each in samples]))
 
 
 def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
@@ -190,7 +194,7 @@ def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
         return TraitTest(trait=trait, groups=groups)
     samples = list(tested.values())
     counts = np.array([len(values) for values in samples])
-    weights, few = counts / np.array([values.var(ddof=1) for values in samples]), counts < _FEWEST
+    weights, few = counts / np.array([values.var(ddof=1) for values in samples]), counts < ENOUGH
     uneven = counts.min() < min(_FEW, counts.max() / 1.5) and len(samples) <= max(_MOST_PAIRED, counts.min())
     result = stats.f_oneway(*samples, equal_var=False)
     real = [groups[index].values for index in tested]
@@ -213,8 +217,7 @@ def _welch(trait: str, groups: tuple[Group, ...]) -> TraitTest:
 def _floored(samples: Sequence[Array], few: Array) -> list[Array]:
     """Those with `few` units are spread about their means until they have the pooled variance."""
     variances = np.array([values.var(ddof=1) for values in samples])
-    pooled = np.average(variances, weights=[len(values) - 1 for values in samples])
-    gains = np.where(few, np.maximum(1, pooled / variances), 1) ** 0.5
+    gains = np.where(few, np.maximum(1, _pooled_variance(samples) / variances), 1) ** 0.5
     return [values.mean() + gain * (values - values.mean()) for values, gain in zip(samples, gains, strict=True)]
 
 

@@ -81,7 +81,9 @@ def may_be_leaflets(silhouette: Silhouette, lobes: Lobes, waisted: int) -> bool:
     if not lobes.count:
         return ratio < 2.5 and curves.area(margin) < 0.65 * curves.area(margin[curves.hull(margin)])
     in_rows = lobes.count >= 8 and ratio >= ELONGATED
-    seam = 0.28 if lobes.count == 3 else 0.24 if in_rows else 0.45 if waisted < 4 else 1
+    if waisted >= 4 and lobes.count != 3 and not in_rows:  # cassava's lobes have such seams too
+        return False
+    seam = 0.28 if lobes.count == 3 else 0.24 if in_rows else 0.45
     places = np.abs(margin - lobes.sinuses[:, None]).argmin(axis=1)
     inward = margin[places] - (margin.take(places - 10, mode="wrap") + margin.take(places + 10, mode="wrap")) / 2
     ways = np.exp(1j * (np.angle(inward)[:, None] + np.linspace(-0.7, 0.7, 15)))

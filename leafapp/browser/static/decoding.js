@@ -69,8 +69,7 @@ export function layout(bytes) {
 }
 
 /** Whether this browser lays a JPEG on its side. It is shown the same file with a header that says 16 by 8 pixels. */
-async function isTurned(bytes) {
-  const { sizeAt } = layout(bytes);
+async function isTurned(bytes, sizeAt) {
   const small = await createImageBitmap(
     new Blob([bytes.subarray(0, sizeAt), new Uint8Array([0, 8, 0, 16]), bytes.subarray(sizeAt + 4)]),
   );
@@ -80,11 +79,11 @@ async function isTurned(bytes) {
 /** A large JPEG decoded at a fraction of its size, where the browser can. Whole, 50 megapixels would take 200 MB. */
 async function reduced(file, side) {
   const data = new Uint8Array(await file.arrayBuffer());
-  const { width, height } = layout(data);
+  const { width, height, sizeAt } = layout(data);
   const divisor = [8, 4, 2].find((each) => Math.max(width, height) / each >= side);
   if (!divisor) return null;
   // Firefox turns it first, and then stretches it to whatever was asked for.
-  const upright = (await isTurned(data)) ? [height, width] : [width, height];
+  const upright = (await isTurned(data, sizeAt)) ? [height, width] : [width, height];
   const [desiredWidth, desiredHeight] = upright.map((length) => Math.ceil(length / divisor));
   const decoder = new ImageDecoder({ type: "image/jpeg", data, desiredWidth, desiredHeight });
   try {
